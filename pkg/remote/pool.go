@@ -1,0 +1,128 @@
+// Package remote runs commands as root on hosts over SSH.
+//
+// A Host reads. A Writer changes: each of its commands carries a Fence that the host checks under
+// its lock, its uploads are atomic, and its jobs outlive the connection that started them.
+package remote
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"net"
+	"sync"
+)
+
+// StateDir is where a host keeps its owner, its jobs and the files that uploads replaced.
+const StateDir = "/var/lib/slipway-node"
+
+// Pool keeps one connection to each host, and closes those that are idle or have gone silent.
+type Pool struct {
+	stateDir string
+	timing   timing
+
+	mu     sync.Mutex
+	slots  map[[sha256.Size]byte]*slot
+	closed bool
+}
+
+// slot holds a host's connection. Its turn is a lock that a waiter can give up on.
+type slot struct {
+	turn chan struct{}
+	conn *conn
+}
+
+// NewPool returns an empty pool.
+func NewPool() *Pool {
+	return &Pool{stateDir: StateDir, timing: defaultTiming, slots: map[[sha256.Size]byte]*slot{}}
+}
+
+// Close ends every connection.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	slots := p.slots
+	p.slots, p.closed = nil, true
+	p.mu.Unlock()
+	for _, s := range slots {
+		s.turn <- struct{}{}
+		if s.conn != nil {
+			s.conn.close(net.ErrClosed)
+		}
+		<-s.turn
+	}
+}
+
+// Host is a handle on one machine. It connects when it is used, and again after a connection is lost.
+type Host struct {
+	pool   *Pool
+	target Target
+	pins   Pins
+}
+
+// Host returns a handle on target, whose key is checked against pins.
+func (p *Pool) Host(target Target, pins Pins) *Host {
+	return &Host{pool: p, target: target, pins: pins}
+}
+
+// DialContext opens a connection from the host to address.
+func (h *Host) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
+	c, err := h.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := c.client.DialContext(ctx, network, address)
+	if err != nil {
+		c.release()
+		return nil, c.explain(err)
+	}
+	return &tunnel{Conn: stream, release: sync.OnceFunc(c.release)}, nil
+}
+
+// connect returns the host's connection, which the caller must release.
+func (h *Host) connect(ctx context.Context) (*conn, error) {
+	s, err := h.slot()
+	if err != nil {
+		return nil, err
+	}
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	if s.conn != nil && s.conn.acquire() {
+		return s.conn, nil
+	}
+	s.conn, err = h.dial(ctx)
+	return s.conn, err
+}
+
+// slot is keyed by the whole login, so that a connection made with old credentials never vouches for new ones.
+func (h *Host) slot() (*slot, error) {
+	login, err := json.Marshal(h.target)
+	if err != nil {
+		return nil, err
+	}
+	key := sha256.Sum256(append(login, h.pins.Scope()...))
+
+	h.pool.mu.Lock()
+	defer h.pool.mu.Unlock()
+	if h.pool.closed {
+		return nil, errors.New("the SSH pool is closed")
+	}
+	if h.pool.slots[key] == nil {
+		h.pool.slots[key] = &slot{turn: make(chan struct{}, 1)}
+	}
+	return h.pool.slots[key], nil
+}
+
+// tunnel keeps the connection that carries it from being closed as idle.
+type tunnel struct {
+	net.Conn
+	release func()
+}
+
+func (t *tunnel) Close() error {
+	defer t.release()
+	return t.Conn.Close()
+}
