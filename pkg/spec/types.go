@@ -20,6 +20,9 @@ type Cluster struct {
 	Sources    Sources           `json:"sources"`
 	Images     Images            `json:"images"`
 	Registries []Registry        `json:"registries,omitempty"`
+
+	// origin lets Submit point at lines. It is nil in a Cluster that did not come from Parse.
+	origin *place
 }
 
 // Kubernetes chooses the version and passes settings on to kubeadm.
