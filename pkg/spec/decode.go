@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"errors"
 	"net/netip"
 	"reflect"
 	"strconv"
@@ -94,8 +95,10 @@ func decodeMap(at *place, v reflect.Value) {
 func decodeInt(at *place) int64 {
 	s, _ := at.text("a whole number")
 	n, err := strconv.ParseInt(strings.TrimSpace(s), 10, 32)
-	if err != nil {
-		at.fault("%s is not a whole number of a usable size", quote(s))
+	if errors.Is(err, strconv.ErrRange) {
+		at.fault("%s is out of range", quote(s))
+	} else if err != nil {
+		at.fault("must be a whole number, not %s", quote(s))
 	}
 	return n
 }

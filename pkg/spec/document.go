@@ -89,6 +89,10 @@ func (r *report) syntaxFault(err error) {
 		r.add(position{line, len(tab)}, "", "the line is indented with a tab, which YAML forbids; use spaces")
 		return
 	}
+	if strings.HasPrefix(text, "```") {
+		r.add(position{line, 1}, "", "this is a Markdown fence, copied with the text; delete the lines that start with ```")
+		return
+	}
 	for _, a := range syntaxAdvice {
 		if strings.Contains(problem, a.complaint) {
 			problem = a.advice

@@ -46,7 +46,7 @@ func checkKubernetesVersion(at *place, version string) release.Line {
 		at.fault("is required; give a full version such as 1.34.3")
 	case minorVersion.MatchString(version):
 		if _, err := release.For(version + ".0"); err != nil {
-			at.fault("%v, and give its patch number too", err)
+			at.fault("%s, with its patch number", strings.Replace(err.Error(), version+".0", version, 1))
 		} else {
 			at.fault("%s has no patch number; give it too, as in %s.0", version, version)
 		}

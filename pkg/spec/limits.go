@@ -12,7 +12,7 @@ const (
 	maxSeparators = 250_000
 	maxValues     = 500_000 // keys and values, with aliases expanded
 	maxDepth      = 64
-	maxItems      = 5_000 // in a list, such as hosts
+	maxItems      = 5_000 // in one list or mapping, such as hosts
 	maxTOMLSize   = 256 << 10
 	maxSecretSize = 64 << 10 // a key file or a secret file
 	maxPathLength = 4096

@@ -54,11 +54,7 @@ func holdsPrivateKey(s string) bool {
 
 // items returns the places of a list's values.
 func (p *place) items() []*place {
-	if !p.expect(yaml.SequenceNode, `a list ("- item" lines, or [a, b])`) {
-		return nil
-	}
-	if n := len(p.node.Content); n > maxItems {
-		p.fault("has %d entries; the limit is %d", n, maxItems)
+	if !p.expect(yaml.SequenceNode, `a list ("- item" lines, or [a, b])`) || p.tooMany(len(p.node.Content)) {
 		return nil
 	}
 	items := make([]*place, len(p.node.Content))
@@ -70,10 +66,17 @@ func (p *place) items() []*place {
 
 // entries returns a mapping's entries, those of merge keys included, and records their places.
 func (p *place) entries() []entry {
-	if !p.expect(yaml.MappingNode, `a mapping ("key: value")`) {
+	if !p.expect(yaml.MappingNode, `a mapping ("key: value")`) || p.tooMany(len(p.node.Content)/2) {
 		return nil
 	}
 	return p.gather(nil, p.node)
+}
+
+func (p *place) tooMany(n int) bool {
+	if n > maxItems {
+		p.fault("has %d entries; the limit is %d", n, maxItems)
+	}
+	return n > maxItems
 }
 
 // gather appends the entries of a mapping whose keys are still free. That gives YAML's precedence:

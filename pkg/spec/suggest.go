@@ -2,7 +2,6 @@ package spec
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -18,7 +17,15 @@ var synonyms = map[string]string{
 
 // unknownKey reports a key that its struct lacks, with the best guess at what was meant.
 func unknownKey(e entry) {
-	meant, advice := guess(e.at.parent, e.key)
+	in := e.at.parent
+	// In braces, "password:text" is all one key, so the fault must not show it.
+	if end := strings.IndexAny(e.key, ":= "); end > 0 {
+		if f, ok := findField(in.shape, e.key[:end]); ok {
+			in.key(f.key).faultAt(e.keyPos, "put a colon and a plain space between the key and its value")
+			return
+		}
+	}
+	meant, advice := guess(in, e.key)
 	e.at.faultAt(e.keyPos, "unknown key; %s", advice)
 	if meant != nil && !meant.given() {
 		meant.silence() // that it is missing is the same mistake
@@ -33,15 +40,12 @@ func guess(in *place, key string) (meant *place, advice string) {
 		}
 		keys = append(keys, f.key)
 	}
-	if before, _, ok := strings.Cut(key, ":"); ok && slices.Contains(keys, before) {
-		return in.key(before), "put a space after the colon"
-	}
 	if near := nearest(key, keys); near != "" {
 		return in.key(near), "did you mean " + quote(near) + "?"
 	}
 	for outer := in.parent; outer != nil; outer = outer.parent {
 		if _, ok := findField(outer.shape, key); ok {
-			return outer.key(key), "it belongs further out, directly under " + cmp.Or(outer.path(), "the top level")
+			return outer.key(key), "it belongs further out, in " + cmp.Or(outer.path(), "the file's top level")
 		}
 	}
 	return nil, "use " + either(keys)

@@ -71,21 +71,24 @@ func (r *report) setText(data []byte) bool {
 		r.add(position{}, "", "the file is binary, not text; name a YAML file saved as UTF-8")
 		return false
 	}
-	pos, indenting := position{line: 1}, true
+	pos := position{line: 1}
+	structural := true // where YAML needs a real space: in indentation, and after a list's "-" or a ":"
+	inComment := false
 	for _, c := range r.text {
 		pos.column++
 		switch {
 		case c == '\n':
-			pos, indenting = position{line: pos.line + 1}, true
+			pos, structural, inComment = position{line: pos.line + 1}, true, false
 		case c == ' ' || c == '\t':
 		case unicode.IsControl(c):
 			r.add(pos, "", "control character %U is not allowed; delete it", c)
 			return false
-		case indenting && c >= utf8.RuneSelf && unicode.IsSpace(c):
-			r.add(pos, "", "the line is indented with %U, which only looks like a space; indent with plain spaces", c)
+		case structural && unicode.IsSpace(c):
+			r.add(pos, "", "%U only looks like a space, as in text copied from a web page; type a plain space", c)
 			return false
 		default:
-			indenting = false
+			inComment = inComment || c == '#'
+			structural = !inComment && (c == ':' || c == '-' && structural)
 		}
 	}
 	return true
