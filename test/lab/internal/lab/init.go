@@ -116,6 +116,10 @@ func (m *mounter) proc() {
 			m.standIn("proc/sys/"+name, value)
 		}
 	}
+	// Slipway, the kubelet and the journal all know a reboot by a new boot ID.
+	bootID, err := os.ReadFile("proc/sys/kernel/random/uuid")
+	m.do(func() error { return err })
+	m.standIn("proc/sys/kernel/random/boot_id", bootID)
 	if _, err := os.Stat("proc/swaps"); err == nil {
 		m.standIn("proc/swaps", []byte("Filename\t\t\t\tType\t\tSize\t\tUsed\t\tPriority\n"))
 	}

@@ -114,7 +114,10 @@ func (l Lab) up(ctx context.Context, set parts.Set, opts Options) error {
 	group.SetLimit(4 * runtime.NumCPU())
 	for _, h := range l.hosts(s) {
 		group.Go(func() error {
-			if err := errors.Join(ctx.Err(), h.install(login)); err != nil {
+			if ctx.Err() != nil {
+				return context.Cause(ctx)
+			}
+			if err := h.install(login); err != nil {
 				return fmt.Errorf("installing %s: %w", h.name, err)
 			}
 			return h.boot(ctx, hub)

@@ -33,7 +33,7 @@ func (h hub) linkToMachine(ctx context.Context, dev, hostRoot string) error {
 	// These routes come first and are never removed. Without them, a client that is still retrying
 	// after the lab has gone would send its packets down the machine's default route.
 	var fallback []string
-	for _, network := range []any{network4, linkNetwork, network6} {
+	for _, network := range []string{network4.String(), linkNetwork, network6.String()} {
 		fallback = append(fallback, fmt.Sprintf("route replace unreachable %s metric 4096", network))
 	}
 	if err := ip(ctx, fallback...); err != nil {
