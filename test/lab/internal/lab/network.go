@@ -120,10 +120,10 @@ func (h hub) probe(addr netip.AddrPort, check func(net.Conn) error) error {
 // deleteLink succeeds if the interface is gone: the kernel also deletes it when its peer's host ends.
 func deleteLink(ctx context.Context, name string) error {
 	err := ip(ctx, "link delete "+name)
-	if _, missing := net.InterfaceByName(name); missing != nil {
-		return nil
+	if _, lookup := net.InterfaceByName(name); lookup == nil {
+		return err
 	}
-	return err
+	return nil
 }
 
 func (p process) ip(ctx context.Context, commands ...string) error {

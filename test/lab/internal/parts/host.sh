@@ -1,3 +1,4 @@
+#!/bin/sh
 # Turns a fresh Debian into the root that all hosts share. Runs inside it.
 set -eu
 
@@ -15,6 +16,8 @@ printf '[Journal]\nStorage=persistent\nReadKMsg=no\n' >/etc/systemd/journald.con
 # Once sshd answers, every user can log in.
 mkdir -p /etc/systemd/system/ssh.service.d
 printf '[Unit]\nAfter=systemd-user-sessions.service\n' >/etc/systemd/system/ssh.service.d/lab.conf
+
+echo LANG=C.UTF-8 >/etc/default/locale
 
 useradd --create-home --uid 1000 --user-group --groups sudo --shell /bin/bash ops
 # The lab fills these in on each host, keeping their owners.
