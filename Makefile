@@ -1,5 +1,5 @@
-SHELL := bash
-.SHELLFLAGS := -euo pipefail -c
+# The flags are here because the make of macOS ignores .SHELLFLAGS.
+SHELL := bash -euo pipefail
 .DEFAULT_GOAL := build
 .NOTPARALLEL:
 
