@@ -1,0 +1,90 @@
+package plan
+
+import "github.com/slipway-k8s/slipway/pkg/node"
+
+// Action is what a step does. It is the name of an activity, and the last part of a step's ID.
+type Action string
+
+// The actions on a host.
+const (
+	Observe      Action = "facts"
+	Claim        Action = "claim"
+	Packages     Action = "packages"
+	System       Action = "system"
+	Runtime      Action = "runtime"
+	Containerd   Action = "containerd"
+	Programs     Action = "programs"
+	Network      Action = "network"
+	Images       Action = "images"
+	Certificates Action = "certificates"
+	Init         Action = "kubeadm-init"
+	Join         Action = "kubeadm-join"
+	Kubeconfig   Action = "kubeconfig"
+	Label        Action = "node"
+	Ready        Action = "ready"
+	Reset        Action = "reset"
+)
+
+// The actions on a cluster.
+const (
+	Decide   Action = "plan"
+	Verify   Action = "verify"
+	Dissolve Action = "plan-reset"
+	Forget   Action = "forget"
+)
+
+var summaries = map[Action]string{
+	Observe:      "Gather facts",
+	Claim:        "Claim the host",
+	Packages:     "Install iptables",
+	System:       "Set up modules, sysctls and swap",
+	Runtime:      "Install containerd, runc and CNI plugins",
+	Containerd:   "Configure and start containerd",
+	Programs:     "Install kubeadm, kubelet and kubectl",
+	Network:      "Set up the pod network",
+	Images:       "Pull images",
+	Certificates: "Install the cluster's CAs",
+	Init:         "Run kubeadm init",
+	Join:         "Run kubeadm join",
+	Kubeconfig:   "Give root a kubeconfig",
+	Label:        "Set labels and taints",
+	Ready:        "Wait until the node reaches a Service",
+	Reset:        "Remove Kubernetes",
+	Decide:       "Plan",
+	Verify:       "Wait until the cluster works",
+	Dissolve:     "List the hosts to reset",
+	Forget:       "Forget the cluster",
+}
+
+// Step is one action, on one host or on the cluster.
+type Step struct {
+	ID     string `json:"id"`
+	Action Action `json:"action"`
+	// Host is a member's name. For Observe, which comes before names are known, it is a spec.Host.ID.
+	Host string `json:"host,omitempty"`
+	// Needs lists the IDs of the steps that must succeed first.
+	Needs []string `json:"needs,omitempty"`
+	// Optional steps may be skipped, together with those that need them.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// OnHost returns a step on one host.
+func OnHost(host string, action Action) Step {
+	return Step{ID: "host/" + host + "/" + string(action), Action: action, Host: host}
+}
+
+// OnCluster returns a step on the cluster as a whole.
+func OnCluster(action Action) Step { return Step{ID: "cluster/" + string(action), Action: action} }
+
+// Summary says in a few words what the step does.
+func (s Step) Summary() string { return summaries[s.Action] }
+
+// ForReset returns the steps that take Kubernetes off members. A host that is gone for good can be skipped.
+func ForReset(members []node.Member) []Step {
+	steps := make([]Step, len(members))
+	for i, member := range members {
+		steps[i] = OnHost(member.Name, Reset)
+		steps[i].Optional = true
+	}
+	return steps
+}
