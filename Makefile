@@ -24,7 +24,7 @@ SHELLCHECK := $(TOOLS)/shellcheck-$(SHELLCHECK_VERSION)/bin/shellcheck
 # $(call conda,PACKAGE) installs a package as the target, where micromamba is there.
 conda = command -v micromamba >/dev/null && micromamba create -qy -p $(dir $(@D)) --override-channels -c conda-forge $(1)
 
-.PHONY: build test unit e2e soak demo lint tools sshd clean help
+.PHONY: build test unit e2e soak demo lint tools sshd postgres clean help
 
 build: ## Build slipway, slipway-temporal and lab into bin/
 	go build -o bin/slipway .
@@ -33,7 +33,7 @@ build: ## Build slipway, slipway-temporal and lab into bin/
 
 test: build unit e2e ## Build, then run the unit and end-to-end tests
 
-unit: build sshd ## Test both modules, and the concurrent packages again with -race
+unit: build sshd postgres ## Test both modules, and the concurrent packages again with -race
 	for module in $(MODULES); do go test -C $$module ./...; done
 	CGO_ENABLED=1 go test -race $(RACE)
 
@@ -85,12 +85,13 @@ $(WORKFLOWCHECK):
 $(SHELLCHECK):
 	@$(call conda,shellcheck=$(SHELLCHECK_VERSION)) || true
 
-# The tests of pkg/remote run a real sshd.
+# The tests of pkg/remote run a real sshd, and those of pkg/store a real PostgreSQL.
 sshd:
-	@if ! PATH="$$PATH:/usr/sbin" command -v sshd >/dev/null && ((EUID == 0)) && command -v apt-get >/dev/null; then \
-		apt-get update -qq; \
-		DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends openssh-server; \
-	fi
+	@PATH="$$PATH:/usr/sbin" command -v sshd >/dev/null || test/install-server.sh openssh-server ssh.service ssh.socket
+
+postgres:
+	@compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null || command -v postgres >/dev/null || \
+		test/install-server.sh postgresql postgresql.service
 
 clean: ## Remove bin/
 	rm -rf bin
