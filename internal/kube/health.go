@@ -12,6 +12,12 @@ import (
 	"k8s.io/client-go/kubernetes"
 )
 
+// Selectors for SystemPodReady.
+const (
+	APIServer = "component=kube-apiserver"
+	Proxy     = "k8s-app=kube-proxy"
+)
+
 // NodeReady checks a node's Ready condition.
 func NodeReady(node *corev1.Node) error {
 	for _, condition := range node.Status.Conditions {

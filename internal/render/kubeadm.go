@@ -56,6 +56,11 @@ func (n Node) InitConfig() ([]byte, error) {
 	)
 }
 
+// ClusterConfig returns the part of InitConfig that names the cluster's images.
+func (n Node) ClusterConfig() ([]byte, error) {
+	return documents(document{n.clusterConfiguration(), []spec.Settings{n.Spec.Kubernetes.Kubeadm}})
+}
+
 // InitDigest identifies everything that "kubeadm init" is given.
 func (n Node) InitDigest() (string, error) {
 	config, err := n.InitConfig()

@@ -1,6 +1,11 @@
 package plan
 
-import "github.com/slipway-k8s/slipway/pkg/node"
+import (
+	"slices"
+
+	"github.com/slipway-k8s/slipway/pkg/node"
+	"github.com/slipway-k8s/slipway/pkg/spec"
+)
 
 // Action is what a step does. It is the name of an activity, and the last part of a step's ID.
 type Action string
@@ -27,6 +32,7 @@ const (
 
 // The actions on a cluster.
 const (
+	Survey   Action = "survey"
 	Decide   Action = "plan"
 	Verify   Action = "verify"
 	Dissolve Action = "plan-reset"
@@ -50,6 +56,7 @@ var summaries = map[Action]string{
 	Label:        "Set labels and taints",
 	Ready:        "Wait until the node reaches a Service",
 	Reset:        "Remove Kubernetes",
+	Survey:       "List the hosts",
 	Decide:       "Plan",
 	Verify:       "Wait until the cluster works",
 	Dissolve:     "List the hosts to reset",
@@ -78,6 +85,19 @@ func OnCluster(action Action) Step { return Step{ID: "cluster/" + string(action)
 
 // Summary says in a few words what the step does.
 func (s Step) Summary() string { return summaries[s.Action] }
+
+// ForSurvey returns the steps that observe all hosts but those in without. A plan can do without a worker node.
+func ForSurvey(c *spec.Cluster, without []string) []Step {
+	var steps []Step
+	for _, host := range c.Hosts {
+		if !slices.Contains(without, host.ID()) {
+			step := OnHost(host.ID(), Observe)
+			step.Optional = host.Role != spec.ControlPlane
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
 
 // ForReset returns the steps that take Kubernetes off members. A host that is gone for good can be skipped.
 func ForReset(members []node.Member) []Step {
