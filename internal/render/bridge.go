@@ -53,7 +53,8 @@ func (n Node) Bridge() ([]remote.File, error) {
 		ipam.Ranges = append(ipam.Ranges, []cniRange{{Subnet: own}})
 		settings = append(settings, fmt.Sprintf("pods %d %s %s", family(own.Addr()), own, n.Spec.Network.PodCIDR[i].CIDR))
 		for _, peer := range n.Members {
-			if peer.Name != n.Self.Name {
+			// A peer that was left out while the cluster gained a family has no address in it yet.
+			if peer.Name != n.Self.Name && i < len(peer.IPs) {
 				settings = append(settings, fmt.Sprintf("route %d %s %s", family(own.Addr()), peer.PodCIDRs[i], peer.IPs[i]))
 			}
 		}

@@ -101,6 +101,13 @@ func (n Node) containerdConfig() ([]byte, error) {
 	runc.at("options")["SystemdCgroup"] = true
 
 	config.merge(user)
+	// containerd would start, but without its CRI.
+	if registry, _ := images["registry"].(map[string]any); len(n.Spec.Registries) > 0 && registry["config_path"] != "" {
+		if mirrors, _ := registry["mirrors"].(map[string]any); len(mirrors) > 0 {
+			return nil, fmt.Errorf("its own %s or containerd.config sets registry.mirrors, which containerd refuses "+
+				"together with registries: move those mirrors to registries", containerdPath)
+		}
+	}
 	return toml.Marshal(config)
 }
 
@@ -115,6 +122,9 @@ func (n Node) containerdFormat(own, user table) (int64, error) {
 	case bound && userFormat != 0 && userFormat != ownFormat:
 		return 0, fmt.Errorf("its own %s has version = %d, and containerd.config has version = %d: write both in one format",
 			containerdPath, ownFormat, userFormat)
+	case userFormat > 2 && strings.HasPrefix(n.ContainerdVersion(), "1."):
+		return 0, fmt.Errorf("its containerd %s cannot read containerd.config's version = %d: write that in format 2",
+			n.ContainerdVersion(), userFormat)
 	case userFormat != 0:
 		return userFormat, nil
 	case ownFormat >= 2:

@@ -39,13 +39,13 @@ func (n Node) System() []remote.File {
 
 // keepsSwap follows the kubelet's failSwapOn, which the host's own settings override.
 func (n Node) keepsSwap() bool {
-	kubelet := struct {
-		FailSwapOn bool `json:"failSwapOn"`
-	}{FailSwapOn: true}
+	var kubelet struct {
+		FailSwapOn *bool `json:"failSwapOn"` // A null brings back the default, which is true.
+	}
 	for _, settings := range []spec.Settings{n.Spec.Kubernetes.Kubelet, n.Host().Kubelet} {
 		_ = json.Unmarshal(settings, &kubelet) // A value of another type is for kubeadm to report.
 	}
-	return !kubelet.FailSwapOn
+	return kubelet.FailSwapOn != nil && !*kubelet.FailSwapOn
 }
 
 // Kubelet returns the kubelet's systemd unit.

@@ -8,11 +8,11 @@ protocol=83 # marks Slipway's routes
 
 # rule COMMAND TABLE HOOK RULE... keeps a rule in Slipway's own chain, at the end of a built-in one.
 rule() {
-  local iptables=("$1" -w -t "$2") hook=$3 chain=SLIPWAY-$3
+  local table=("$1" -w -t "$2") hook=$3 chain=SLIPWAY-$3
   shift 3
-  "${iptables[@]}" -S "$chain" &>/dev/null || "${iptables[@]}" -N "$chain"
-  "${iptables[@]}" -C "$chain" "$@" 2>/dev/null || "${iptables[@]}" -A "$chain" "$@"
-  "${iptables[@]}" -C "$hook" -j "$chain" 2>/dev/null || "${iptables[@]}" -A "$hook" -j "$chain"
+  "${table[@]}" -S "$chain" &>/dev/null || "${table[@]}" -N "$chain"
+  "${table[@]}" -C "$chain" "$@" 2>/dev/null || "${table[@]}" -A "$chain" "$@"
+  "${table[@]}" -C "$hook" -j "$chain" 2>/dev/null || "${table[@]}" -A "$hook" -j "$chain"
 }
 
 while read -r _ family own cluster; do
