@@ -13,7 +13,7 @@ import (
 // addSteps plans every node. Each step needs only its own inputs, so one slow or dead host holds up no other.
 func (p *planner) addSteps() {
 	planes := node.ControlPlanes(p.plan.Members)
-	if len(planes) == 0 || (!p.Record.Phase.HoldsData() && p.Facts[planes[0].Host] == nil) {
+	if len(planes) == 0 || (!p.Record.Phase.HoldsData() && !p.admitted[planes[0].Name]) {
 		p.refuse("The cluster's first control plane is left out, and nothing can be created without it. List it, or start over with: slipway reset %s", p.Spec.Name)
 		return
 	}
@@ -101,7 +101,7 @@ func (h hostPlanner) prepare() []string {
 		h.must(err)
 		network = h.add(h.differs(files...) || !facts.Runs(render.NetworkTimer), Network, claim, packages)
 	}
-	return slices.Concat(packages, system, containerd, programs, network)
+	return slices.Concat(claim, packages, system, containerd, programs, network)
 }
 
 func (h hostPlanner) initialize(prepared []string) []string {

@@ -21,6 +21,7 @@ func (p *planner) admitHosts() {
 	}
 	takenBy := map[string]string{}
 	matched := map[int]bool{}
+	p.admitted = map[string]bool{}
 
 	for host, facts := range p.observed {
 		member := node.Member{Name: host.Name, Role: host.Role, Host: host.ID(), Submission: p.Submission, Address: host.Address}
@@ -51,7 +52,11 @@ func (p *planner) admitHosts() {
 		} else if held && other != place {
 			p.refuse("%s has the address %s, which belongs to the member %s.", host.ID(), member.IPs[0], members[other].Name)
 		}
+		p.admitted[member.Name] = true
 		switch {
+		case known && matched[place]:
+			p.refuse("%s and %s each have the name or the address of the member %s. Change one host at a time.",
+				members[place].Host, host.ID(), p.Record.Members[place].Name)
 		case known:
 			p.checkMove(p.Record.Members[place], member, facts)
 			member.PodCIDRs = members[place].PodCIDRs
@@ -63,14 +68,23 @@ func (p *planner) admitHosts() {
 		}
 	}
 
-	p.plan.Members = members
+	// A worker that becomes a control plane goes last, or it could pass for the one that founded the cluster.
+	var promoted []node.Member
+	for i, member := range members {
+		if matched[i] && member.IsControlPlane() && !p.Record.Members[i].IsControlPlane() {
+			promoted = append(promoted, member)
+		} else {
+			p.plan.Members = append(p.plan.Members, member)
+		}
+	}
+	p.plan.Members = append(p.plan.Members, promoted...)
 	p.keepUnlisted(matched)
 	p.assignPodRanges()
 }
 
 // checkMove refuses to change what Kubernetes or etcd already knows a member by.
 func (p *planner) checkMove(old, now node.Member, facts *node.Facts) {
-	registered := p.Nodes[old.Name] != nil || (p.Nodes == nil && p.Record.Phase.HoldsData())
+	registered := p.Nodes[old.Name] != nil || (p.Record.Phase.HoldsData() && (p.Nodes == nil || old.Name == p.firstName()))
 	if !registered && !facts.Joined && !facts.EtcdData {
 		return
 	}
@@ -92,12 +106,12 @@ func (p *planner) firstName() string { return node.ControlPlanes(p.Record.Member
 
 // keepUnlisted notes the members that the file leaves out. They stay as they are, and keep their routes.
 func (p *planner) keepUnlisted(matched map[int]bool) {
-	listed := map[string]bool{}
+	excluded := map[string]bool{}
 	for _, host := range p.Spec.Hosts {
-		listed[host.ID()] = true
+		excluded[host.ID()] = p.Facts[host.ID()] == nil
 	}
 	for i, member := range p.Record.Members {
-		if !matched[i] && !listed[member.Host] && !listed[member.Name] {
+		if !matched[i] && !excluded[member.Host] && !excluded[member.Name] {
 			p.note("%s is not in the file. It stays in the cluster, untouched.", member.Name)
 		}
 	}

@@ -76,6 +76,7 @@ func Supports(c *spec.Cluster) error {
 type planner struct {
 	Input
 	plan     Plan
+	admitted map[string]bool // the names of the members that were observed
 	refusals []string
 }
 
@@ -99,11 +100,10 @@ func (p *planner) observed(yield func(spec.Host, *node.Facts) bool) {
 // nodes yields the members that are in the file and have facts.
 func (p *planner) nodes(yield func(render.Node) bool) {
 	for _, member := range p.plan.Members {
-		facts := p.Facts[member.Host]
-		if facts == nil || member.Submission != p.Submission {
+		if !p.admitted[member.Name] {
 			continue
 		}
-		if !yield(render.Node{Spec: p.Spec, Members: p.plan.Members, Self: member, Facts: facts}) {
+		if !yield(render.Node{Spec: p.Spec, Members: p.plan.Members, Self: member, Facts: p.Facts[member.Host]}) {
 			return
 		}
 	}
