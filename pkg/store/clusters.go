@@ -69,10 +69,11 @@ func (s *Store) Accept(ctx context.Context, cluster string, epoch int64, submiss
 	})
 }
 
-// Advance moves a cluster on to a phase. A cluster that was created stays so.
+// Advance moves a cluster on to a phase, and never back.
 func (s *Store) Advance(ctx context.Context, cluster string, epoch int64, phase node.Phase) error {
 	return s.asWriter(ctx, cluster, epoch, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE clusters SET phase = $1 WHERE name = $2 AND phase <> $3`, phase, cluster, node.Created)
+		_, err := tx.ExecContext(ctx, `UPDATE clusters SET phase = $1 WHERE name = $2 AND phase <> $3 AND $1 <> $4`,
+			phase, cluster, node.Created, node.Planned)
 		return err
 	})
 }

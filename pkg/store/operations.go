@@ -122,9 +122,13 @@ func (s *Store) PutFacts(ctx context.Context, epoch int64, host string, facts *n
 	if err != nil {
 		return err
 	}
-	_, err = s.db.ExecContext(ctx, `INSERT INTO facts VALUES ($1, $2, $3)
-		ON CONFLICT (epoch, host) DO UPDATE SET sealed = excluded.sealed`,
+	// Nothing would ever delete what a late worker stored after the end.
+	stored, err := all(ctx, s.db, column[int64], `INSERT INTO facts SELECT epoch, $2, $3 FROM operations WHERE epoch = $1 AND ended = 0
+		ON CONFLICT (epoch, host) DO UPDATE SET sealed = excluded.sealed RETURNING epoch`,
 		epoch, host, s.sealer.seal(plain, "facts", strconv.FormatInt(epoch, 10), host))
+	if err == nil && len(stored) == 0 {
+		return fault.New(fault.Superseded, "operation %d has ended", epoch)
+	}
 	return err
 }
 
