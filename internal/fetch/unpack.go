@@ -20,19 +20,19 @@ const maxSize = 2 << 30
 func (c Cache) unpack(archive io.Reader, scratch string) ([]Program, error) {
 	unzipped, err := gzip.NewReader(archive)
 	if err != nil {
-		return nil, fault.New(fault.NeedsPerson, "it is not a .tar.gz archive: %w", err).
-			Fix("Check that the mirror serves the release's own file.")
+		return nil, notARelease(err)
 	}
 	var programs []Program
 	for entries := tar.NewReader(io.LimitReader(unzipped, maxSize)); ; {
 		entry, err := entries.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && len(programs) == 0:
+			return nil, notARelease(errors.New("it holds no executable file"))
+		case errors.Is(err, io.EOF):
 			return programs, nil
-		}
-		if err != nil {
-			return nil, fmt.Errorf("unpack it: %w", err)
-		}
-		if entry.Typeflag != tar.TypeReg || entry.Mode&0o111 == 0 {
+		case err != nil:
+			return nil, notARelease(err)
+		case entry.Typeflag != tar.TypeReg || entry.Mode&0o111 == 0:
 			continue
 		}
 		program, err := c.add(path.Base(entry.Name), entries, scratch)
@@ -41,6 +41,12 @@ func (c Cache) unpack(archive io.Reader, scratch string) ([]Program, error) {
 		}
 		programs = append(programs, program)
 	}
+}
+
+// notARelease needs a person: the file has its published digest, so another download would be no better.
+func notARelease(cause error) error {
+	return fault.New(fault.NeedsPerson, "it is not a .tar.gz archive of programs: %w", cause).
+		Fix("Check that the mirror serves the release's own file.")
 }
 
 func (c Cache) add(name string, content io.Reader, scratch string) (Program, error) {
