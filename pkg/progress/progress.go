@@ -40,6 +40,8 @@ type Operation struct {
 	// Message says why the operation failed or was aborted, and Fault what kind of error it was.
 	Message string     `json:"message,omitempty"`
 	Fault   fault.Kind `json:"fault,omitempty"`
+	// Unchanged reports that the operation found nothing to do.
+	Unchanged bool `json:"unchanged,omitempty"`
 	// Notes are things that a person should know, such as a host that was left out.
 	Notes []string `json:"notes,omitempty"`
 	Steps []Step   `json:"steps,omitempty"`
@@ -53,6 +55,8 @@ type Step struct {
 	State   State     `json:"state"`
 	Started time.Time `json:"started,omitzero"`
 	Ended   time.Time `json:"ended,omitzero"`
+	// Optional marks a step that may be skipped.
+	Optional bool `json:"optional,omitempty"`
 	// Message is the last error of a step that is parked or failed.
 	Message string `json:"message,omitempty"`
 	// Retrying marks a parked step that keeps trying by itself.

@@ -1,0 +1,97 @@
+// Package host holds the activities that observe a host, set up its system, and reset it.
+package host
+
+import (
+	"context"
+	_ "embed" // for the scripts
+	"errors"
+	"time"
+
+	"github.com/slipway-k8s/slipway/activities"
+	"github.com/slipway-k8s/slipway/activities/internal/shell"
+	"github.com/slipway-k8s/slipway/internal/render"
+	"github.com/slipway-k8s/slipway/pkg/plan"
+	"github.com/slipway-k8s/slipway/pkg/remote"
+)
+
+var (
+	//go:embed scripts/packages.sh
+	packagesScript string
+	//go:embed scripts/reset.sh
+	resetScript string
+)
+
+// Register registers the package's activities.
+func Register(r activities.Registry) {
+	r.Step(plan.Observe, observe)
+	r.Step(plan.Claim, activities.OnNode(claim))
+	r.Step(plan.Packages, activities.OnNode(installPackages))
+	r.Step(plan.System, activities.OnNode(setUpSystem))
+	r.Step(plan.Programs, activities.OnNode(installPrograms))
+	r.Step(plan.Network, activities.OnNode(setUpNetwork))
+	r.Step(plan.Reset, reset)
+}
+
+func claim(ctx context.Context, _ *activities.Call, n activities.Node) error { return n.SSH.Claim(ctx) }
+
+func installPackages(ctx context.Context, c *activities.Call, n activities.Node) error {
+	return c.RunJob(ctx, n.SSH, remote.Job{Name: "packages", Script: packagesScript, Timeout: 15 * time.Minute})
+}
+
+func setUpSystem(ctx context.Context, _ *activities.Call, n activities.Node) error {
+	return configure(ctx, n, n.System(), "restart", render.BootUnit)
+}
+
+// installPrograms never restarts the kubelet: the planner allows no other version on a node that has joined.
+func installPrograms(ctx context.Context, c *activities.Call, n activities.Node) error {
+	if err := c.Install(ctx, n.SSH, n.Kubernetes()); err != nil {
+		return err
+	}
+	return configure(ctx, n, n.Kubelet(), "start", render.KubeletUnit)
+}
+
+func setUpNetwork(ctx context.Context, _ *activities.Call, n activities.Node) error {
+	files, err := n.Bridge()
+	if err != nil {
+		return err
+	}
+	return configure(ctx, n, files, "restart", render.NetworkUnit, render.NetworkTimer)
+}
+
+// configure uploads files, and then starts or restarts the units that read them.
+func configure(ctx context.Context, n activities.Node, files []remote.File, verb string, units ...string) error {
+	if err := n.SSH.Upload(ctx, files...); err != nil {
+		return err
+	}
+	_, err := n.SSH.Change(ctx, remote.Command{
+		Script: shell.Units + `for name in "${@:2}"; do unit "$1" "$name"; done`,
+		Args:   append([]string{verb}, units...),
+	})
+	return err
+}
+
+func reset(ctx context.Context, c *activities.Call) error {
+	member, _, err := c.Member(ctx)
+	if err != nil {
+		return err
+	}
+	host, err := c.Reach(ctx, member)
+	if err != nil {
+		return err
+	}
+	err = c.RunJob(ctx, host, remote.Job{
+		Name: "reset", Script: shell.Node + resetScript, Args: []string{render.Endpoint(c.Cluster)}, Timeout: 15 * time.Minute,
+	})
+	if err == nil {
+		err = host.Release(ctx)
+	}
+	if notOurs(err) {
+		c.Logf(ctx, "left as it is, since it does not belong to %s", c.Cluster)
+		return nil
+	}
+	return err
+}
+
+func notOurs(err error) bool {
+	return errors.Is(err, remote.ErrUnclaimed) || errors.Is(err, remote.ErrForeign)
+}

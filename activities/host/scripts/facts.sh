@@ -1,0 +1,61 @@
+# shellcheck shell=bash disable=SC2154
+# Usage: SSH_ADDRESS
+# Prints a line for each fact, and changes nothing.
+has() { command -v "$1" >/dev/null; }
+installed() { grep -sqxF -- "$1" "$state/installed"; }
+
+echo "hostname $(</proc/sys/kernel/hostname)"
+echo "machine $(cat /etc/machine-id 2>/dev/null)"
+echo "arch $(uname -m)"
+[ ! -d /run/systemd/system ] || echo systemd
+
+if has ip; then
+  ip -o address show scope global | while read -r _ device _ prefix flags; do
+    case "$device $flags" in "lo "* | "slipway0 "* | *temporary* | *dadfailed*) continue ;; esac
+    echo "address $device $(cat "/sys/class/net/$device/mtu" 2>/dev/null || echo 1500) $prefix"
+  done
+  for family in 4 6; do
+    { ip -$family route show default 2>/dev/null || true; } | sed -n 's/.* dev \([^ ]*\).*/default \1/p'
+  done
+fi
+echo "resolved $1"
+{ timeout 5 getent ahosts "$1" || true; } | sed -n 's/^\([^ ]*\) *STREAM.*/resolved \1/p'
+
+[ ! -f "$state/owner" ] || echo "owner $(cut -d' ' -f1,2 "$state/owner")"
+for path in "$kube"/{kubelet.conf,admin.conf,pki/ca.crt,ssl,manifests/*.yaml} /var/lib/{etcd/member,rancher/k3s,rancher/rke2,k0s}; do
+  [ ! -e "$path" ] || echo "remains $path"
+done
+if joined; then echo joined; fi
+if control_plane; then echo control-plane; fi
+[ ! -d /var/lib/etcd/member ] || echo etcd-data
+[ ! -s "$kube/pki/ca.crt" ] || echo "ca $(sha256sum <"$kube/pki/ca.crt")"
+[ ! -f "$state/init-digest" ] || echo "init-digest $(<"$state/init-digest")"
+for copy in ~/.kube/{config,slipway.conf}; do
+  if [ -s "$copy" ] && [ -s "$kube/admin.conf" ] && grep -qxF "$(grep client-certificate-data "$kube/admin.conf")" "$copy"; then
+    echo root-kubeconfig
+  fi
+done
+
+# version NAME COMMAND... reports a program that runs.
+version() { if output=$("${@:2}" 2>/dev/null); then echo "program $1 ${output%%$'\n'*}"; fi; }
+version kubeadm /usr/local/bin/kubeadm version -o short
+version kubelet /usr/local/bin/kubelet --version
+version kubectl /usr/local/bin/kubectl version --client
+version containerd containerd --version
+for name in ip iptables ctr containerd-shim-runc-v2 runc; do
+  if has $name; then echo "program $name"; fi
+done
+for name in loopback bridge host-local portmap bandwidth tuning; do
+  [ ! -x /opt/cni/bin/$name ] || echo "program $name"
+done
+
+for name in slipway-boot.service slipway-network.timer containerd.service kubelet.service; do
+  if systemctl -q is-active $name 2>/dev/null && systemctl -q is-enabled $name; then echo "unit $name"; fi
+done
+if /etc/slipway-node/boot check &>/dev/null; then echo tuned; fi
+
+if has containerd && ! installed "$(command -v containerd)"; then
+  config=/etc/containerd/config.toml
+  if installed $config; then config=$state/originals$config; fi
+  echo "own-containerd $([ ! -f "$config" ] || base64 -w0 "$config")"
+fi

@@ -1,0 +1,28 @@
+# shellcheck shell=bash
+kube=/etc/kubernetes
+
+# A power cut can leave a new file empty.
+whole() { for file; do [ -s "$file" ] || return; done; }
+
+joined() { whole $kube/kubelet.conf $kube/pki/ca.crt /var/lib/kubelet/{config.yaml,kubeadm-flags.env}; }
+
+control_plane() { whole $kube/admin.conf $kube/manifests/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml; }
+
+# only_for FILE NAME reports whether a kubeconfig leads to that API and no other, so that it is ours to replace.
+only_for() { [ "$(sed -n 's/^ *server: //p' "$1" 2>/dev/null)" = "https://$2:6443" ]; }
+
+running_tasks() { ctr -n k8s.io tasks list | sed -n 's/^\([^ ]*\) .*RUNNING *$/\1/p'; }
+
+# stop_node stops the kubelet and kills its containers, and no others.
+stop_node() {
+  systemctl stop kubelet.service 2>/dev/null || ! systemctl -q is-active kubelet.service
+  systemctl -q is-active containerd.service || return 0
+  local tasks task
+  for _ in {1..300}; do
+    tasks=$(running_tasks)
+    [ -n "$tasks" ] || return 0
+    for task in $tasks; do ctr -n k8s.io tasks kill --all --signal KILL "$task" 2>/dev/null || true; done
+    sleep 0.1
+  done
+  die "these containers do not stop: $tasks"
+}

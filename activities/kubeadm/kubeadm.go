@@ -1,0 +1,117 @@
+// Package kubeadm holds the activities that run kubeadm, and those that give it and root their files.
+package kubeadm
+
+import (
+	"context"
+	_ "embed" // for the scripts
+	"errors"
+	"time"
+
+	"github.com/slipway-k8s/slipway/activities"
+	"github.com/slipway-k8s/slipway/activities/internal/shell"
+	"github.com/slipway-k8s/slipway/internal/kube"
+	"github.com/slipway-k8s/slipway/internal/pki"
+	"github.com/slipway-k8s/slipway/internal/render"
+	"github.com/slipway-k8s/slipway/pkg/fault"
+	"github.com/slipway-k8s/slipway/pkg/node"
+	"github.com/slipway-k8s/slipway/pkg/plan"
+	"github.com/slipway-k8s/slipway/pkg/remote"
+)
+
+var (
+	//go:embed scripts/kubeadm.sh
+	kubeadmScript string
+	//go:embed scripts/kubeconfig.sh
+	kubeconfigScript string
+)
+
+// Register registers the package's activities.
+func Register(r activities.Registry) {
+	r.Step(plan.Certificates, activities.OnNode(installCertificates))
+	r.Step(plan.Init, activities.OnNode(initialize))
+	r.Step(plan.Join, activities.OnNode(join))
+	r.Step(plan.Kubeconfig, activities.OnNode(giveRootKubeconfig))
+}
+
+func installCertificates(ctx context.Context, c *activities.Call, n activities.Node) error {
+	ca, err := c.Authorities(ctx)
+	if err != nil {
+		return err
+	}
+	var files []remote.File
+	add := func(name, extension string, pair pki.Pair) {
+		const dir = "/etc/kubernetes/pki/"
+		files = append(files, remote.FileOf(dir+name+".key", 0o600, pair.Private), remote.FileOf(dir+name+extension, 0o644, pair.Public))
+	}
+	add("ca", ".crt", ca.Cluster)
+	add("front-proxy-ca", ".crt", ca.FrontProxy)
+	add("etcd/ca", ".crt", ca.Etcd)
+	add("sa", ".pub", ca.ServiceAccount)
+	return n.SSH.Upload(ctx, files...)
+}
+
+func initialize(ctx context.Context, c *activities.Call, n activities.Node) error {
+	config, err := n.InitConfig()
+	if err != nil {
+		return err
+	}
+	digest, err := n.InitDigest()
+	if err != nil {
+		return err
+	}
+	done, err := holds(ctx, c, n, "initialized", digest)
+	if err != nil {
+		return err
+	}
+	if !done {
+		err := run(ctx, c, n, "kubeadm-init", config, "init", digest)
+		if _, failed := errors.AsType[*remote.ExitError](err); failed {
+			return fault.New(fault.NeedsPerson, "%w", err).
+				Fix("See journalctl -u kubelet on the host. Mend the host and retry, or correct the cluster file and apply it again.")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	api, err := c.API(ctx, []node.Member{n.Self})
+	if err != nil {
+		return err
+	}
+	if err := c.Await(ctx, func(ctx context.Context) error { return kube.Initialized(ctx, api) }); err != nil {
+		return err
+	}
+	return c.Store.Advance(ctx, c.Cluster, c.Epoch, node.Initialized)
+}
+
+// holds asks a question of scripts/kubeadm.sh, once an earlier attempt's kubeadm has ended.
+func holds(ctx context.Context, c *activities.Call, n activities.Node, question ...string) (bool, error) {
+	if err := c.AwaitJob(ctx, n.SSH); err != nil {
+		return false, err
+	}
+	answer, err := n.SSH.Run(ctx, remote.Command{Script: shell.Node + kubeadmScript, Args: append([]string{"ask"}, question...)})
+	return string(answer) == "yes\n", err
+}
+
+// run runs a command of scripts/kubeadm.sh as a job, with the node's patches and no others in place.
+func run(ctx context.Context, c *activities.Call, n activities.Node, name string, config []byte, args ...string) error {
+	patches := n.Patches()
+	keep := []string{"prune", render.PatchDir}
+	for _, patch := range patches {
+		keep = append(keep, patch.Path)
+	}
+	if _, err := n.SSH.Change(ctx, remote.Command{Script: kubeadmScript, Args: keep}); err != nil {
+		return err
+	}
+	if err := n.SSH.Upload(ctx, patches...); err != nil {
+		return err
+	}
+	return c.RunJob(ctx, n.SSH, remote.Job{Name: name, Script: shell.Node + kubeadmScript, Args: args, Input: config, Timeout: 15 * time.Minute})
+}
+
+func giveRootKubeconfig(ctx context.Context, c *activities.Call, n activities.Node) error {
+	path, err := n.SSH.Change(ctx, remote.Command{Script: shell.Node + kubeconfigScript, Args: []string{render.Endpoint(c.Cluster)}})
+	if err == nil {
+		c.Logf(ctx, "root's kubeconfig is %s", path)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package starter
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+
+	"github.com/slipway-k8s/slipway/pkg/progress"
+	"github.com/slipway-k8s/slipway/workflows"
+)
+
+// identityMemo is the key in a workflow's memo under which it has its request's identity.
+const identityMemo = "request"
+
+// request is an operation that changes a cluster.
+type request struct {
+	cluster, kind, summary string
+	input                  any
+	// identity is equal for requests that ask for the same.
+	identity string
+}
+
+// launch starts an operation and follows it.
+func (a *app) launch(ctx context.Context, r request, o followOptions) error {
+	if err := a.connect(ctx); err != nil {
+		return err
+	}
+	run, err := a.takeTurn(ctx, r)
+	if ctx.Err() != nil {
+		return exit(exitInterrupted, "Interrupted. To see what is going on, run: slipway status %s", r.cluster)
+	}
+	if err != nil {
+		return err
+	}
+	return a.follow(ctx, r.cluster, run, o)
+}
+
+// takeTurn returns the run that does the request: a new one, or one that already does the same.
+func (a *app) takeTurn(ctx context.Context, r request) (string, error) {
+	for {
+		var run client.WorkflowRun
+		err := a.persist(ctx, func(ctx context.Context) (err error) {
+			run, err = a.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
+				ID:                                       workflows.ID(r.cluster),
+				TaskQueue:                                workflows.TaskQueue,
+				WorkflowExecutionErrorWhenAlreadyStarted: true,
+				StaticSummary:                            r.summary,
+				Memo:                                     map[string]any{identityMemo: r.identity},
+			}, r.kind, r.input)
+			return err
+		})
+		taken, ok := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err)
+		if err == nil {
+			return run.GetRunID(), nil
+		} else if !ok {
+			return "", err
+		}
+
+		holder, err := a.inspect(ctx, r.cluster, taken.RunId)
+		if err != nil {
+			return "", err
+		}
+		parked := len(holder.In(progress.Parked)) > 0
+		switch {
+		case holder.State.Ended():
+		case holder.identity == r.identity:
+			a.sayf("Attaching to the same %s, which %s began.", holder.Kind, holder.Requester)
+			if parked {
+				err = a.signal(ctx, holder, workflows.Retry, workflows.Order{})
+			}
+			return holder.run, err
+		case parked || holder.State == progress.Paused:
+			a.sayf("Taking over from the stuck %s that %s began, once its running steps have ended.", holder.Kind, holder.Requester)
+			if err := a.signal(ctx, holder, workflows.Abort, workflows.Order{}); err != nil {
+				return "", err
+			}
+		default:
+			return "", exit(exitHeld, "%s is held by the %s that %s began at %s.\nWait for it with: slipway follow %[1]s\nOr stop it with: slipway abort %[1]s",
+				r.cluster, holder.Kind, holder.Requester, localTime(holder.Started))
+		}
+		if _, err := a.watch(ctx, r.cluster, holder.run, func(s *sighting) bool { return s.closed }); err != nil {
+			return "", err
+		}
+	}
+}
+
+// signal ignores that the run has just ended: its caller learns so from the next sighting.
+func (a *app) signal(ctx context.Context, to *sighting, name string, order workflows.Order) error {
+	err := a.persist(ctx, func(ctx context.Context) error {
+		return a.temporal.SignalWorkflow(ctx, workflows.ID(to.cluster), to.run, name, order)
+	})
+	if notFound(err) {
+		return nil
+	}
+	return err
+}
