@@ -48,7 +48,8 @@ const (
 //go:embed scripts/prelude.sh
 var prelude string
 
-// Run runs a command that changes nothing, and returns its standard output.
+// Run runs a command that changes nothing, and returns its standard output. When ctx ends, Run
+// returns at once. The command loses its input and output but is not killed: sshd does not signal root's.
 func (h *Host) Run(ctx context.Context, cmd Command) ([]byte, error) {
 	script, err := h.script(cmd.Script, cmd.Args)
 	if err != nil {
@@ -59,6 +60,46 @@ func (h *Host) Run(ctx context.Context, cmd Command) ([]byte, error) {
 		return nil, err
 	}
 	defer c.release()
+
+	input := io.Reader(strings.NewReader(script + "\x00"))
+	if cmd.Stdin != nil {
+		input = io.MultiReader(input, cmd.Stdin)
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+
+	// A session cannot be interrupted: it ends when the host says so, which a dead host never does.
+	type result struct {
+		output []byte
+		err    error
+	}
+	done := make(chan result, 1)
+	go func() {
+		output, err := h.inSession(ctx, c, input, fail)
+		done <- result{output, err}
+	}()
+	var r result
+	select {
+	case r = <-done:
+	case <-ctx.Done():
+		c.retire()
+	case <-c.life.Done():
+		r.err = c.life.Err()
+	}
+
+	_, exited := errors.AsType[*ExitError](r.err)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case r.err == nil, exited:
+		return r.output, r.err
+	default:
+		return nil, fmt.Errorf("run a command on %s: %w", h.target, c.explain(r.err))
+	}
+}
+
+// inSession converses in one of the connection's sessions, as soon as one is free.
+func (h *Host) inSession(ctx context.Context, c *conn, input io.Reader, fail func(error)) ([]byte, error) {
 	select {
 	case c.sessions <- struct{}{}:
 		defer func() { <-c.sessions }()
@@ -67,30 +108,11 @@ func (h *Host) Run(ctx context.Context, cmd Command) ([]byte, error) {
 	}
 	session, err := c.client.NewSession()
 	if err != nil {
-		return nil, fmt.Errorf("open a session on %s: %w", h.target, c.explain(err))
+		return nil, fmt.Errorf("open a session: %w", err)
 	}
 	defer session.Close()
-
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
 	defer context.AfterFunc(ctx, func() { _ = session.Close() })()
-
-	input := io.Reader(strings.NewReader(script + "\x00"))
-	if cmd.Stdin != nil {
-		input = io.MultiReader(input, cmd.Stdin)
-	}
-	output, err := h.converse(session, input, cancel)
-	_, exited := errors.AsType[*ExitError](err)
-	switch {
-	case err == nil:
-		return output, nil
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case exited:
-		return output, err
-	default:
-		return nil, fmt.Errorf("run a command on %s: %w", h.target, c.explain(err))
-	}
+	return h.converse(session, input, fail)
 }
 
 // converse starts the bootstrap, gets past sudo and whatever the login shell prints, and sends input.
@@ -138,16 +160,17 @@ func (h *Host) converse(session *ssh.Session, input io.Reader, fail func(error))
 
 // send fails the command if input cannot be read. A failed write only means that the script has ended.
 func send(stdin io.WriteCloser, input io.Reader, fail func(error)) {
-	defer stdin.Close()
 	for buffer := make([]byte, 128<<10); ; {
 		n, err := input.Read(buffer)
 		if _, err := stdin.Write(buffer[:n]); err != nil {
 			return
 		}
+		if errors.Is(err, io.EOF) {
+			_ = stdin.Close()
+			return
+		}
 		if err != nil {
-			if !errors.Is(err, io.EOF) {
-				fail(fmt.Errorf("read the command's input: %w", err))
-			}
+			fail(fmt.Errorf("read the command's input: %w", err))
 			return
 		}
 	}

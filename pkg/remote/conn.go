@@ -27,8 +27,9 @@ var defaultTiming = timing{
 	idle:      2 * time.Minute,
 }
 
-// maxSessions stays below OpenSSH's default limit of ten for each connection.
-const maxSessions = 8
+// maxSessions is half of OpenSSH's default limit for each connection, because sshd may still count a
+// session that has ended when the next one is opened.
+const maxSessions = 5
 
 // conn is one SSH connection and the goroutine that watches it.
 type conn struct {
@@ -40,13 +41,15 @@ type conn struct {
 	mu       sync.Mutex
 	users    int
 	lastUsed time.Time
+	retired  bool
 }
 
-// newConn returns a connection that is already acquired once.
-func newConn(client *ssh.Client, wire *heardConn, t timing) *conn {
+// newConn returns a connection that is already acquired once, and ends with pool at the latest.
+func newConn(pool context.Context, client *ssh.Client, wire *heardConn, t timing) *conn {
 	c := &conn{client: client, sessions: make(chan struct{}, maxSessions), users: 1}
-	c.life, c.end = context.WithCancelCause(context.Background())
-	go func() { c.close(fmt.Errorf("the SSH connection was lost: %w", client.Wait())) }()
+	c.life, c.end = context.WithCancelCause(pool)
+	context.AfterFunc(c.life, func() { _ = client.Close() })
+	go func() { c.end(fmt.Errorf("the SSH connection was lost: %w", client.Wait())) }()
 	go c.watch(wire, t)
 	return c
 }
@@ -66,7 +69,7 @@ func (c *conn) watch(wire *heardConn, t timing) {
 			quiet = 0
 		}
 		if quiet >= t.silence {
-			c.close(fmt.Errorf("the host has not answered for %s", time.Duration(quiet)*t.keepAlive))
+			c.end(fmt.Errorf("the host has not answered for %s", time.Duration(quiet)*t.keepAlive))
 			return
 		}
 		c.closeIfIdle(t.idle)
@@ -82,8 +85,18 @@ func (c *conn) watch(wire *heardConn, t timing) {
 func (c *conn) acquire() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.retired || c.life.Err() != nil {
+		return false
+	}
 	c.users++
-	return c.life.Err() == nil
+	return true
+}
+
+// retire turns new users away, since a command that was given up on may keep its session for ever.
+func (c *conn) retire() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.retired = true
 }
 
 func (c *conn) release() {
@@ -96,14 +109,9 @@ func (c *conn) release() {
 func (c *conn) closeIfIdle(limit time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.users == 0 && time.Since(c.lastUsed) > limit {
-		c.close(net.ErrClosed)
+	if c.users == 0 && (c.retired || time.Since(c.lastUsed) > limit) {
+		c.end(net.ErrClosed)
 	}
-}
-
-func (c *conn) close(cause error) {
-	c.end(cause)
-	_ = c.client.Close()
 }
 
 // explain prefers the reason that the connection ended to the bare EOF that its users see.

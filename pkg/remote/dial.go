@@ -48,10 +48,13 @@ func (h *Host) handshake(ctx context.Context, trust *trust, algorithms []string)
 	if err != nil {
 		return nil, fmt.Errorf("connect to %s: %w", h.target, err)
 	}
-	// Deadlines do not work on a stream through a bastion, but closing it does.
-	ctx, cancel := context.WithTimeoutCause(ctx, h.pool.timing.handshake, errors.New("the SSH server did not answer in time"))
+	// Deadlines do not work on a stream through a bastion, but closing it does. The wait may be for the agent, too.
+	ctx, cancel := context.WithTimeoutCause(ctx, h.pool.timing.handshake, errors.New("the SSH server or agent did not answer in time"))
 	defer cancel()
-	stop := context.AfterFunc(ctx, func() { _ = stream.Close() })
+	stop := context.AfterFunc(ctx, func() {
+		login.close()
+		_ = stream.Close()
+	})
 
 	wire := &heardConn{Conn: stream}
 	transport, channels, requests, err := ssh.NewClientConn(wire, h.target.hostPort(), &ssh.ClientConfig{
@@ -66,7 +69,7 @@ func (h *Host) handshake(ctx context.Context, trust *trust, algorithms []string)
 	if err != nil {
 		return nil, h.handshakeError(err, login)
 	}
-	return newConn(ssh.NewClient(transport, channels, requests), wire, h.pool.timing), nil
+	return newConn(h.pool.life, ssh.NewClient(transport, channels, requests), wire, h.pool.timing), nil
 }
 
 func (h *Host) reach(ctx context.Context) (net.Conn, error) {
@@ -101,10 +104,11 @@ func (h *Host) handshakeError(err error, login *login) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		return known
 	}
-	// x/crypto/ssh has no types for these. Trying again would only lock the account.
+	// x/crypto/ssh has no types for these. Trying again would only lock the account. Message 51 is a
+	// refusal, which it does not expect from a server that offers keyboard-interactive and asks nothing.
 	text := err.Error()
 	if errors.Is(err, errPasswordRefused) || strings.Contains(text, "unable to authenticate") ||
-		strings.Contains(text, "Too many authentication failures") {
+		strings.Contains(text, "Too many authentication failures") || strings.Contains(text, "unexpected message type 51 ") {
 		return fault.New(fault.NeedsPerson, "%s refused the login of user %q with %s", h.target, h.target.User, login).
 			Fix("Correct the ssh block in the cluster file and apply it again, or authorize the login on the host and retry.")
 	}

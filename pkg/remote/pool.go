@@ -16,14 +16,17 @@ import (
 // StateDir is where a host keeps its owner, its jobs and the files that uploads replaced.
 const StateDir = "/var/lib/slipway-node"
 
+var errPoolClosed = errors.New("the SSH pool is closed")
+
 // Pool keeps one connection to each host, and closes those that are idle or have gone silent.
 type Pool struct {
 	stateDir string
 	timing   timing
+	life     context.Context
+	end      context.CancelCauseFunc
 
-	mu     sync.Mutex
-	slots  map[[sha256.Size]byte]*slot
-	closed bool
+	mu    sync.Mutex
+	slots map[[sha256.Size]byte]*slot
 }
 
 // slot holds a host's connection. Its turn is a lock that a waiter can give up on.
@@ -34,23 +37,13 @@ type slot struct {
 
 // NewPool returns an empty pool.
 func NewPool() *Pool {
-	return &Pool{stateDir: StateDir, timing: defaultTiming, slots: map[[sha256.Size]byte]*slot{}}
+	p := &Pool{stateDir: StateDir, timing: defaultTiming, slots: map[[sha256.Size]byte]*slot{}}
+	p.life, p.end = context.WithCancelCause(context.Background())
+	return p
 }
 
-// Close ends every connection.
-func (p *Pool) Close() {
-	p.mu.Lock()
-	slots := p.slots
-	p.slots, p.closed = nil, true
-	p.mu.Unlock()
-	for _, s := range slots {
-		s.turn <- struct{}{}
-		if s.conn != nil {
-			s.conn.close(net.ErrClosed)
-		}
-		<-s.turn
-	}
-}
+// Close ends every connection, and every login that is under way.
+func (p *Pool) Close() { p.end(errPoolClosed) }
 
 // Host is a handle on one machine. It connects when it is used, and again after a connection is lost.
 type Host struct {
@@ -90,9 +83,15 @@ func (h *Host) connect(ctx context.Context) (*conn, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	if h.pool.life.Err() != nil {
+		return nil, errPoolClosed
+	}
 	if s.conn != nil && s.conn.acquire() {
 		return s.conn, nil
 	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(h.pool.life, func() { cancel(errPoolClosed) })()
 	s.conn, err = h.dial(ctx)
 	return s.conn, err
 }
@@ -107,9 +106,6 @@ func (h *Host) slot() (*slot, error) {
 
 	h.pool.mu.Lock()
 	defer h.pool.mu.Unlock()
-	if h.pool.closed {
-		return nil, errors.New("the SSH pool is closed")
-	}
 	if h.pool.slots[key] == nil {
 		h.pool.slots[key] = &slot{turn: make(chan struct{}, 1)}
 	}

@@ -5,6 +5,7 @@ dir=${path%/*}
 partial=$dir/.${path##*/}.slipway-
 
 fence
+[ ! -d "$path" ] || [ -L "$path" ] || die "it is a directory"
 mkdir -p -- "$dir"
 rm -f -- "$partial"*
 temp=$(mktemp -- "${partial}XXXXXX")
