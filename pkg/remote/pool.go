@@ -92,7 +92,9 @@ func (h *Host) connect(ctx context.Context) (*conn, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(h.pool.life, func() { cancel(errPoolClosed) })()
-	s.conn, err = h.dial(ctx)
+	if s.conn, err = h.dial(ctx); err != nil && ctx.Err() != nil {
+		return nil, context.Cause(ctx) // Whatever else failed, failed because of that.
+	}
 	return s.conn, err
 }
 

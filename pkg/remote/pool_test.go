@@ -51,7 +51,7 @@ func TestSilentConnectionIsNoticed(t *testing.T) {
 	for _, route := range []string{"direct", "bastion"} {
 		t.Run(route, func(t *testing.T) {
 			s, pool := newServer(t), newPool(t)
-			pool.timing.keepAlive, pool.timing.silence = 50*time.Millisecond, 20
+			pool.timing.keepAlive, pool.timing.silence = 50*time.Millisecond, 40
 			target := s.target()
 			if route == "bastion" {
 				target.Bastion = new(newServer(t).target())
