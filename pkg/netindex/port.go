@@ -17,7 +17,7 @@ const (
 	SCTP Protocol = "sctp"
 )
 
-// SamePort, as [Port.To] in an ask, maps a port to the number that it is granted.
+// SamePort is the [Port.To] that maps a port to the number that it is granted.
 const SamePort = -1
 
 // Port is one port of an ask or a lease.

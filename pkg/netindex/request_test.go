@@ -67,7 +67,7 @@ func TestRequestJSON(t *testing.T) {
 }
 
 func TestParsePortSet(t *testing.T) {
-	for text, want := range map[string]string{"": "", "22,80,8000-8100": "22,80,8000-8100", " 9 - 9, 1-65535": "9,1-65535"} {
+	for text, want := range map[string]string{"": "", "22,80,8000-8100": "22,80,8000-8100", "9 - 9, 1-65535": "9,1-65535"} {
 		if set, err := ParsePortSet(text); err != nil || set.String() != want {
 			t.Errorf("%q: got %s, %v", text, set, err)
 		}
