@@ -114,7 +114,9 @@ func (n Node) patchDir() patches {
 	return patches{Directory: PatchDir}
 }
 
-func (n Node) controlPlaneEndpoint() string { return fmt.Sprintf("%s:%d", Endpoint(n.Spec.Name), APIPort) }
+func (n Node) controlPlaneEndpoint() string {
+	return fmt.Sprintf("%s:%d", Endpoint(n.Spec.Name), APIPort)
+}
 
 func (n Node) apiEndpoint() apiEndpoint {
 	return apiEndpoint{AdvertiseAddress: n.Self.IPs[0].String(), BindPort: APIPort}

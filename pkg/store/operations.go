@@ -61,7 +61,7 @@ func (s *Store) Begin(ctx context.Context, op Operation) (epoch int64, err error
 	return epoch, err
 }
 
-// End records how an operation ended, and drops the facts that it gathered.
+// End records how an operation ended, once, and drops the facts that it gathered.
 func (s *Store) End(ctx context.Context, epoch int64, state progress.State, message string, at time.Time) error {
 	return s.transact(ctx, func(tx *sql.Tx) error { return end(ctx, tx, epoch, state, message, at) })
 }
@@ -70,7 +70,7 @@ func end(ctx context.Context, tx *sql.Tx, epoch int64, state progress.State, mes
 	if _, err := tx.ExecContext(ctx, `DELETE FROM facts WHERE epoch = $1`, epoch); err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, `UPDATE operations SET state = $1, message = $2, ended = $3 WHERE epoch = $4`,
+	_, err := tx.ExecContext(ctx, `UPDATE operations SET state = $1, message = $2, ended = $3 WHERE epoch = $4 AND ended = 0`,
 		state, storable(message), at.UnixMicro(), epoch)
 	return err
 }
@@ -90,17 +90,23 @@ func (s *Store) LastOperation(ctx context.Context, cluster string) (Operation, e
 	return first(operations, err, "an operation on cluster "+cluster)
 }
 
-// CheckEpoch returns a fault.Superseded error unless epoch is the cluster's latest.
+// CheckEpoch returns a fault.Superseded error unless epoch is the cluster's latest, and open.
 func (s *Store) CheckEpoch(ctx context.Context, cluster string, epoch int64) error {
 	return checkEpoch(ctx, s.db, cluster, epoch)
 }
 
 func checkEpoch(ctx context.Context, q querier, cluster string, epoch int64) error {
-	later, err := all(ctx, q, column[int64], `SELECT epoch FROM operations WHERE cluster = $1 AND epoch > $2 LIMIT 1`, cluster, epoch)
-	if len(later) > 0 {
-		return fault.New(fault.Superseded, "operation %d has taken over from operation %d", later[0], epoch)
+	// Temporal's Reset can bring a workflow back after its operation has ended.
+	last, err := all(ctx, q, column[int64], `SELECT epoch FROM operations
+		WHERE cluster = $1 AND (epoch > $2 OR (epoch = $2 AND ended <> 0)) ORDER BY epoch DESC LIMIT 1`, cluster, epoch)
+	switch {
+	case len(last) == 0:
+		return err
+	case last[0] == epoch:
+		return fault.New(fault.Superseded, "operation %d has ended", epoch)
+	default:
+		return fault.New(fault.Superseded, "operation %d has taken over from operation %d", last[0], epoch)
 	}
-	return err
 }
 
 // asWriter runs work unless a later operation has begun, and keeps one from beginning meanwhile.

@@ -78,3 +78,13 @@ func TestFactsLastAsLongAsTheirOperation(t *testing.T) {
 		wantNotFound(t, err)
 	})
 }
+
+func TestEndedOperationStaysEnded(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, s *Store) {
+		epoch := beginRun(t, s, "prod", "run")
+		succeed(t, s.End(t.Context(), epoch, progress.Succeeded, "", time.Now()))
+		wantEqual(t, fault.KindOf(s.CheckEpoch(t.Context(), "prod", epoch)), fault.Superseded)
+		succeed(t, s.End(t.Context(), epoch, progress.Failed, "from a workflow that was reset", time.Now()))
+		wantEqual(t, value(s.LastOperation(t.Context(), "prod")).State, progress.Succeeded)
+	})
+}

@@ -21,7 +21,7 @@ stop_node() {
   for _ in {1..300}; do
     tasks=$(running_tasks)
     [ -n "$tasks" ] || return 0
-    for task in $tasks; do ctr -n k8s.io tasks kill --all --signal KILL "$task" 2>/dev/null || true; done
+    for task in $tasks; do ctr -n k8s.io tasks kill --signal KILL "$task" 2>/dev/null || true; done
     sleep 0.1
   done
   die "these containers do not stop: $tasks"

@@ -32,14 +32,14 @@ func (l *lines) Show(op *progress.Operation) {
 		changed := step.State != was.State || !step.Started.Equal(was.Started)
 		switch {
 		case step.State == progress.Running && step.Message != "" && step.Message != was.Message:
-			l.printf("%s: retrying: %s", step.ID, firstLine(step.Message))
+			l.printf("%s: retrying: %s", step.ID, oneLine(step.Message))
 		case !changed || step.State == progress.Waiting:
 		case step.State == progress.Running:
 			l.printf("%s: %s", step.ID, step.Summary)
 		case step.State == progress.Succeeded:
 			l.printf("%s: done in %s", step.ID, Elapsed(step.Started, step.Ended))
 		case step.State == progress.Parked:
-			l.printf("%s: parked: %s", step.ID, firstLine(step.Message))
+			l.printf("%s: parked: %s", step.ID, oneLine(step.Message))
 		default:
 			l.printf("%s: %s", step.ID, step.State)
 		}

@@ -123,12 +123,12 @@ func (h *host) row() []string {
 	case progress.Running:
 		elapsed, doing = Elapsed(step.Started, step.Ended), Doing(step)
 		if step.Message != "" && step.Beat.Doing == "" {
-			doing += ": " + firstLine(step.Message)
+			doing += ": " + oneLine(step.Message)
 		}
 	case progress.Parked, progress.Failed:
-		elapsed, doing = Elapsed(step.Started, step.Ended), step.Summary+": "+firstLine(step.Message)
+		elapsed, doing = Elapsed(step.Started, step.Ended), step.Summary+": "+oneLine(step.Message)
 	case progress.Succeeded:
 		elapsed, doing = Elapsed(h.started, h.ended), ""
 	}
-	return []string{h.name, fmt.Sprintf("%d/%d", h.done, h.total), elapsed, string(step.State), strings.ReplaceAll(doing, "\t", " ")}
+	return []string{h.name, fmt.Sprintf("%d/%d", h.done, h.total), elapsed, string(step.State), doing}
 }

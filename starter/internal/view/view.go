@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
@@ -103,13 +104,13 @@ func Doing(step progress.Step) string {
 	case beat.Done > 0:
 		return fmt.Sprintf("%s: %s, %s", text, beat.Doing, humanize.IBytes(uint64(beat.Done)))
 	case beat.Doing != "":
-		return text + ": " + firstLine(beat.Doing)
+		return text + ": " + oneLine(beat.Doing)
 	default:
 		return text
 	}
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
+// oneLine shortens a message for a place that has room for one line. Status and the closing words have it whole.
+func oneLine(text string) string {
+	return ansi.Truncate(strings.Join(strings.Fields(strings.ReplaceAll(Text(text), "\n", " | ")), " "), 240, "…")
 }
