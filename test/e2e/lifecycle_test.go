@@ -170,13 +170,13 @@ func (l *lifecycle) badInput(t *testing.T) {
 		file clusterFile
 		want string
 	}{
-		{l.operator, "", "is empty"},
+		{l.operator, "", "the file has no settings"},
 		{l.operator, "name: [life\n", "cluster.yaml:"},
 		{l.operator, newFile(t, "other", plane("n4"), worker("n4")), address("n4")},
 		{l.operator, newFile(t, "other", plane("n4"), worker("n2")), `n2 belongs to the cluster "life"`},
 		{stranger, newFile(t, "life", plane("n4"), worker("n2")), "another Slipway store"},
 		{l.operator, newFile(t, "other", plane("n4"), worker("n5")), "n5 belongs to another cluster"},
-		{l.operator, l.file + "network: {podCIDR: 10.99.0.0/16}\n", "network.podCIDR cannot change"},
+		{l.operator, l.file + "network: {podCIDR: 10.200.0.0/16}\n", "network.podCIDR cannot change"},
 	} {
 		contains(t, c.by.apply(t, 2, c.file).stderr, c.want)
 	}

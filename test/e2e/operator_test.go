@@ -35,7 +35,7 @@ func (o *operator) owns(t *testing.T, cluster string) {
 	t.Cleanup(func() {
 		if t.Failed() {
 			logs := strings.Split(o.run(t, anyStatus, "logs", cluster).stdout, "\n")
-			t.Logf("%s\n%s", o.run(t, anyStatus, "status", cluster).stdout, strings.Join(logs[max(0, len(logs)-40):], "\n"))
+			t.Logf("%s\n%s", o.run(t, anyStatus, "status", cluster).stdout, strings.Join(logs[max(0, len(logs)-15):], "\n"))
 			o.run(t, anyStatus, "abort", cluster, "--now")
 		}
 		o.run(t, 0, "reset", cluster, "--confirm", cluster)
