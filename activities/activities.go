@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"k8s.io/utils/lru"
 
+	"github.com/slipway-k8s/slipway/activities/internal/shell"
 	"github.com/slipway-k8s/slipway/internal/fetch"
 	"github.com/slipway-k8s/slipway/pkg/fault"
 	"github.com/slipway-k8s/slipway/pkg/plan"
@@ -85,6 +86,9 @@ func (e *Env) call(ctx context.Context, ref Ref, do func(context.Context, *Call)
 	}
 	if cause := context.Cause(ctx); temporal.IsCanceledError(cause) {
 		return cause
+	}
+	if shell.Exited(err, shell.ExitForeign) {
+		err = fault.New(fault.NeedsPerson, "%w", err).Fix("Slipway leaves it alone. Skip the step, or take the host out of the file and apply again.")
 	}
 	c.Logf(ctx, "attempt %d failed: %v", c.attempt, err)
 	if ref.Host != "" {

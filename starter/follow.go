@@ -111,7 +111,7 @@ func (a *app) conclude(ctx context.Context, s *sighting) error {
 
 func (a *app) parkedAdvice(s *sighting) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "\nThe %s is parked, and stays open.\n", s.Kind)
+	fmt.Fprintf(&text, "\nThe %s is parked, and stays open. %s\n", s.Kind, s.Message)
 	skippable := false
 	for _, step := range s.In(progress.Parked) {
 		skippable = skippable || step.Optional

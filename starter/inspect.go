@@ -24,6 +24,8 @@ type sighting struct {
 	cluster, run, identity string
 	// closed says that the workflow ID is free again, which is a moment after the operation has ended.
 	closed bool
+	// unreadable says that the worker cannot run the workflow, as when another release has begun it.
+	unreadable bool
 	// busy has the IDs of the steps that are in the middle of an attempt.
 	busy map[string]bool
 }
@@ -88,14 +90,18 @@ func (a *app) sight(ctx context.Context, cluster, run string) (*sighting, error)
 		_ = converter.GetDefaultDataConverter().FromPayload(memo, &s.identity) // Another program's memo matches no request.
 	}
 
+	outline := progress.Operation{Kind: info.GetType().GetName(), Requester: "somebody", Started: info.GetStartTime().AsTime()}
 	if info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
-		s.Operation = progress.Operation{
-			Kind: info.GetType().GetName(), State: progress.Aborted, Message: "It was terminated in Temporal.",
-			Started: info.GetStartTime().AsTime(), Ended: info.GetCloseTime().AsTime(),
-		}
+		s.Operation = outline
+		s.State, s.Message, s.Ended = progress.Aborted, "It was terminated in Temporal.", info.GetCloseTime().AsTime()
 		return s, nil
 	}
 	answer, err := a.temporal.QueryWorkflow(ctx, workflows.ID(cluster), s.run, workflows.StatusQuery)
+	if is[*serviceerror.QueryFailed](err) || is[*serviceerror.WorkflowNotReady](err) {
+		s.Operation, s.unreadable = outline, true
+		s.State, s.Message = progress.Parked, fmt.Sprintf("The worker cannot run this workflow: %v\nAbort it, or apply again.", err)
+		return s, nil
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +166,9 @@ func (a *app) persist(ctx context.Context, call func(context.Context) error) (er
 	return fmt.Errorf("the engine does not answer (its logs are in %s): %w", a.engine.Logs, err)
 }
 
-func notFound(err error) bool {
-	_, ok := errors.AsType[*serviceerror.NotFound](err)
+func notFound(err error) bool { return is[*serviceerror.NotFound](err) }
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
 	return ok
 }

@@ -65,15 +65,15 @@ func (a *app) takeTurn(ctx context.Context, r request) (string, error) {
 		parked := len(holder.In(progress.Parked)) > 0
 		switch {
 		case holder.State.Ended():
-		case holder.identity == r.identity:
+		case holder.identity == r.identity && !holder.unreadable:
 			a.sayf("Attaching to the same %s, which %s began.", holder.Kind, holder.Requester)
 			if parked {
 				err = a.signal(ctx, holder, workflows.Retry, workflows.Order{})
 			}
 			return holder.run, err
-		case parked || holder.State == progress.Paused:
-			a.sayf("Taking over from the stuck %s that %s began, once its running steps have ended.", holder.Kind, holder.Requester)
-			if err := a.signal(ctx, holder, workflows.Abort, workflows.Order{}); err != nil {
+		case parked || holder.State != progress.Running:
+			a.sayf("Taking over from the stuck %s that %s began, once its commands on the hosts have ended.", holder.Kind, holder.Requester)
+			if err := a.signal(ctx, holder, workflows.Abort, workflows.Order{Now: true}); err != nil {
 				return "", err
 			}
 		default:
@@ -89,6 +89,10 @@ func (a *app) takeTurn(ctx context.Context, r request) (string, error) {
 // signal ignores that the run has just ended: its caller learns so from the next sighting.
 func (a *app) signal(ctx context.Context, to *sighting, name string, order workflows.Order) error {
 	err := a.persist(ctx, func(ctx context.Context) error {
+		if to.unreadable && name == workflows.Abort {
+			// It can obey no signal. The next operation's epoch shuts out whatever is left of it.
+			return a.temporal.TerminateWorkflow(ctx, workflows.ID(to.cluster), to.run, "stopped by "+requester())
+		}
 		return a.temporal.SignalWorkflow(ctx, workflows.ID(to.cluster), to.run, name, order)
 	})
 	if notFound(err) {

@@ -36,14 +36,10 @@ func Apply(ctx workflow.Context, in ApplyInput) error {
 			if err != nil {
 				return err
 			}
-			steps, err := a.plan(late)
-			if err != nil {
+			if err := a.planAndStart(late); err != nil {
 				return err
 			}
-			if err := run.Do(steps...); err != nil {
-				return err
-			}
-			if again, err := a.awaitAny(late); !again {
+			if again, err := a.await(late); !again {
 				return err
 			}
 		}
@@ -54,7 +50,8 @@ type applier struct {
 	run *step.Runner
 	// without lists the hosts that are excluded or were skipped.
 	without []string
-	acted   bool
+	// started has the steps of all rounds.
+	started []plan.Step
 }
 
 // observe gathers facts, and returns the steps of the worker nodes that are parked instead.
@@ -73,30 +70,31 @@ func (a *applier) observe() (late []plan.Step, err error) {
 	return slices.DeleteFunc(survey.Steps, func(s plan.Step) bool { return a.run.State(s) == progress.Succeeded }), err
 }
 
-func (a *applier) plan(late []plan.Step) ([]plan.Step, error) {
+func (a *applier) planAndStart(late []plan.Step) error {
 	scope := operation.Scope{Without: slices.Clone(a.without)}
 	for _, s := range late {
 		scope.Without = append(scope.Without, s.Host)
 	}
 	var work operation.Work
 	err := a.run.Ask(plan.OnCluster(plan.Decide), scope, &work)
-	if a.acted && fault.KindOf(err) == fault.Invalid {
+	if len(a.started) > 0 && fault.KindOf(err) == fault.Invalid {
 		// Invalid would promise that nothing has changed.
-		return nil, fault.New(fault.NeedsPerson, "%w", err)
+		return fault.New(fault.NeedsPerson, "%w", err)
 	}
 	for _, note := range work.Notes {
 		a.run.Notef("%s", note)
 	}
-	a.acted = a.acted || len(work.Steps) > 0
-	a.run.SetUnchanged(err == nil && !a.acted)
-	return work.Steps, err
+	a.started = append(a.started, work.Steps...)
+	a.run.SetUnchanged(err == nil && len(a.started) == 0)
+	a.run.Start(work.Steps...)
+	return err
 }
 
-// awaitAny waits until one of the late hosts is back, or until all have been skipped.
-func (a *applier) awaitAny(late []plan.Step) (back bool, err error) {
+// await waits until all is done, or until a late host is back and no step is running.
+func (a *applier) await(late []plan.Step) (back bool, err error) {
 	err = a.run.Until(func() bool {
 		back = !a.run.All(late, func(s progress.State) bool { return s != progress.Succeeded })
-		return back || a.run.All(late, progress.State.Ended)
+		return (back && a.run.Stalled()) || (a.run.All(late, progress.State.Ended) && a.run.All(a.started, progress.State.Ended))
 	})
 	for _, s := range late {
 		if a.run.State(s) == progress.Skipped {

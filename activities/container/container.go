@@ -53,6 +53,9 @@ func configure(ctx context.Context, _ *activities.Call, n activities.Node) error
 		return err
 	}
 	_, err = n.SSH.Change(ctx, remote.Command{Script: shell.Units + startScript, Args: []string{config.Path, render.ContainerdRunningPath}})
+	if shell.Exited(err, shell.ExitRefused) {
+		return refused(err)
+	}
 	return err
 }
 
@@ -67,11 +70,15 @@ func check(ctx context.Context, n activities.Node, config remote.File) error {
 trap 'rm "$file"' EXIT
 cat >"$file"
 containerd --config "$file" config dump >/dev/null`})
-	if _, refused := errors.AsType[*remote.ExitError](err); refused {
-		return fault.New(fault.NeedsPerson, "containerd refuses its configuration: %w", err).
-			Fix("Correct containerd.config in the cluster file and apply it again.")
+	if _, exited := errors.AsType[*remote.ExitError](err); exited {
+		return refused(err)
 	}
 	return err
+}
+
+func refused(err error) error {
+	return fault.New(fault.NeedsPerson, "containerd does not work with this configuration: %w", err).
+		Fix("Correct containerd.config in the cluster file and apply it again, or mend the host and retry.")
 }
 
 func pullImages(ctx context.Context, c *activities.Call, n activities.Node) error {

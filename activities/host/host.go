@@ -15,6 +15,8 @@ import (
 )
 
 var (
+	//go:embed scripts/vacant.sh
+	vacantScript string
 	//go:embed scripts/packages.sh
 	packagesScript string
 	//go:embed scripts/reset.sh
@@ -32,7 +34,13 @@ func Register(r activities.Registry) {
 	r.Step(plan.Reset, reset)
 }
 
-func claim(ctx context.Context, _ *activities.Call, n activities.Node) error { return n.SSH.Claim(ctx) }
+// claim looks again, because the facts may be days old if the step was parked.
+func claim(ctx context.Context, _ *activities.Call, n activities.Node) error {
+	if _, err := n.SSH.Run(ctx, remote.Command{Script: shell.Node + vacantScript}); err != nil {
+		return err
+	}
+	return n.SSH.Claim(ctx)
+}
 
 func installPackages(ctx context.Context, c *activities.Call, n activities.Node) error {
 	return c.RunJob(ctx, n.SSH, remote.Job{Name: "packages", Script: packagesScript, Timeout: 15 * time.Minute})
@@ -79,8 +87,13 @@ func reset(ctx context.Context, c *activities.Call) error {
 	if err != nil {
 		return err
 	}
+	ca, err := c.Authorities(ctx)
+	if err != nil {
+		return err
+	}
 	err = c.RunJob(ctx, host, remote.Job{
-		Name: "reset", Script: shell.Node + resetScript, Args: []string{render.Endpoint(c.Cluster)}, Timeout: 15 * time.Minute,
+		Name: "reset", Script: shell.Node + shell.Units + resetScript, Timeout: 15 * time.Minute,
+		Args: []string{render.Endpoint(c.Cluster), ca.Digest(), string(member.Role)},
 	})
 	if err == nil {
 		err = host.Release(ctx)

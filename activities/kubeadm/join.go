@@ -16,9 +16,6 @@ import (
 	"github.com/slipway-k8s/slipway/pkg/remote"
 )
 
-// exitEtcdMember is the status with which scripts/kubeadm.sh refuses to start a member of etcd over.
-const exitEtcdMember = 90
-
 func join(ctx context.Context, c *activities.Call, n activities.Node) error {
 	api, err := c.API(ctx, n.Members)
 	if err != nil {
@@ -85,14 +82,9 @@ func runJoin(ctx context.Context, c *activities.Call, n activities.Node, api kub
 
 // explainJoin picks out the failures that no retry mends. Most others come from an API that is busy or restarting.
 func explainJoin(err error) error {
-	switch exit, failed := errors.AsType[*remote.ExitError](err); {
-	case failed && exit.Status == exitEtcdMember:
-		return fault.New(fault.NeedsPerson, "%w", err).
-			Fix("Mend its kubelet (see journalctl -u kubelet) and retry, or abort and apply with --exclude.")
-	case failed && strings.Contains(exit.Output, "[ERROR "):
+	if exit, failed := errors.AsType[*remote.ExitError](err); failed && strings.Contains(exit.Output, "[ERROR ") {
 		return fault.New(fault.NeedsPerson, "%w", err).
 			Fix("Mend the host and retry, or waive the check in kubernetes.ignorePreflightErrors and apply again.")
-	default:
-		return err
 	}
+	return err
 }

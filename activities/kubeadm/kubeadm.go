@@ -38,6 +38,9 @@ func installCertificates(ctx context.Context, c *activities.Call, n activities.N
 	if err != nil {
 		return err
 	}
+	if _, err := n.SSH.Run(ctx, remote.Command{Script: shell.Node + `only_under "$1"`, Args: []string{ca.Digest()}}); err != nil {
+		return err
+	}
 	var files []remote.File
 	add := func(name, extension string, pair pki.Pair) {
 		const dir = "/etc/kubernetes/pki/"
@@ -83,29 +86,54 @@ func initialize(ctx context.Context, c *activities.Call, n activities.Node) erro
 	return c.Store.Advance(ctx, c.Cluster, c.Epoch, node.Initialized)
 }
 
-// holds asks a question of scripts/kubeadm.sh, once an earlier attempt's kubeadm has ended.
+// script returns a call of scripts/kubeadm.sh.
+func script(ctx context.Context, c *activities.Call, args ...string) (remote.Command, error) {
+	ca, err := c.Authorities(ctx)
+	if err != nil {
+		return remote.Command{}, err
+	}
+	return remote.Command{Script: shell.Node + kubeadmScript, Args: append([]string{ca.Digest()}, args...)}, nil
+}
+
+// holds asks the script a question, once an earlier attempt's kubeadm has ended.
 func holds(ctx context.Context, c *activities.Call, n activities.Node, question ...string) (bool, error) {
 	if err := c.AwaitJob(ctx, n.SSH); err != nil {
 		return false, err
 	}
-	answer, err := n.SSH.Run(ctx, remote.Command{Script: shell.Node + kubeadmScript, Args: append([]string{"ask"}, question...)})
+	ask, err := script(ctx, c, append([]string{"ask"}, question...)...)
+	if err != nil {
+		return false, err
+	}
+	answer, err := n.SSH.Run(ctx, ask)
 	return string(answer) == "yes\n", err
 }
 
-// run runs a command of scripts/kubeadm.sh as a job, with the node's patches and no others in place.
+// run runs the script as a job.
 func run(ctx context.Context, c *activities.Call, n activities.Node, name string, config []byte, args ...string) error {
+	if err := installPatches(ctx, c, n); err != nil {
+		return err
+	}
+	cmd, err := script(ctx, c, args...)
+	if err != nil {
+		return err
+	}
+	return c.RunJob(ctx, n.SSH, remote.Job{Name: name, Script: cmd.Script, Args: cmd.Args, Input: config, Timeout: 15 * time.Minute})
+}
+
+// installPatches also removes those of an earlier file, since kubeadm applies all that it finds.
+func installPatches(ctx context.Context, c *activities.Call, n activities.Node) error {
 	patches := n.Patches()
-	keep := []string{"prune", render.PatchDir}
+	prune, err := script(ctx, c, "prune", render.PatchDir)
+	if err != nil {
+		return err
+	}
 	for _, patch := range patches {
-		keep = append(keep, patch.Path)
+		prune.Args = append(prune.Args, patch.Path)
 	}
-	if _, err := n.SSH.Change(ctx, remote.Command{Script: kubeadmScript, Args: keep}); err != nil {
+	if _, err := n.SSH.Change(ctx, prune); err != nil {
 		return err
 	}
-	if err := n.SSH.Upload(ctx, patches...); err != nil {
-		return err
-	}
-	return c.RunJob(ctx, n.SSH, remote.Job{Name: name, Script: shell.Node + kubeadmScript, Args: args, Input: config, Timeout: 15 * time.Minute})
+	return n.SSH.Upload(ctx, patches...)
 }
 
 func giveRootKubeconfig(ctx context.Context, c *activities.Call, n activities.Node) error {

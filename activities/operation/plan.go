@@ -2,9 +2,7 @@ package operation
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,9 +87,7 @@ func record(ctx context.Context, c *activities.Call) (plan.Record, error) {
 		return plan.Record{}, err
 	}
 	members, err := c.Store.Members(ctx, c.Cluster)
-	return plan.Record{
-		Spec: &accepted.Cluster, Phase: cluster.Phase, Members: members, CA: fmt.Sprintf("%x", sha256.Sum256(ca.Cluster.Public)),
-	}, err
+	return plan.Record{Spec: &accepted.Cluster, Phase: cluster.Phase, Members: members, CA: ca.Digest()}, err
 }
 
 func listNodes(ctx context.Context, c *activities.Call, members []node.Member) (map[string]*corev1.Node, error) {

@@ -7,6 +7,7 @@ import (
 	"crypto/elliptic"
 	"crypto/rand"
 	"crypto/rsa"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -77,6 +78,9 @@ func Decode(data []byte) (*Authorities, error) {
 	var a Authorities
 	return &a, json.Unmarshal(data, &a)
 }
+
+// Digest returns the SHA-256 of the cluster's CA certificate, by which a host shows that it is a member.
+func (a *Authorities) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(a.Cluster.Public)) }
 
 // Client issues a certificate that the API server takes for user, in group.
 func (a *Authorities) Client(user, group string, life time.Duration) (Pair, error) {

@@ -55,6 +55,9 @@ func (n Node) Object(current *corev1.Node) (want *corev1.Node, changed bool) {
 	return want, !equality.Semantic.DeepEqual(current, want)
 }
 
+// Labelled reports whether a Node has ever been given what Object returns.
+func Labelled(object *corev1.Node) bool { return object.Annotations[ownLabels] != "" }
+
 func (n Node) taints() []corev1.Taint {
 	taints := []corev1.Taint{}
 	for _, t := range n.Host().Taints {

@@ -89,10 +89,18 @@ func (h hostPlanner) prepare() []string {
 	packages := h.add(!facts.Has("iptables"), Packages, claim)
 	system := h.add(h.differs(n.System()...) || !facts.Tuned || !facts.Runs(render.BootUnit), System, claim)
 	runtime := h.add(len(n.Runtime()) > 0, Runtime, claim)
+	// Nodes that run pods take turns, so that a configuration which fails on one goes no further.
+	var turn []string
+	if facts.Joined {
+		turn = h.lastRestart
+	}
 	containerd := h.add(
 		runtime != nil || h.differs(config) || h.differs(others...) ||
 			!facts.Runs(render.ContainerdUnit) || facts.Stamps[render.ContainerdRunningPath] != config.Stamp(),
-		Containerd, claim, system, runtime)
+		Containerd, claim, system, runtime, turn)
+	if facts.Joined && containerd != nil {
+		h.lastRestart = containerd
+	}
 	programs := h.add(len(n.Kubernetes()) > 0 || h.differs(n.Kubelet()...) || !facts.Runs(render.KubeletUnit), Programs, claim)
 
 	var network []string
@@ -115,7 +123,9 @@ func (h hostPlanner) initialize(prepared []string) []string {
 
 func (h hostPlanner) join(prepared, api []string) []string {
 	self, facts := h.node.Self, h.node.Facts
-	registered := h.Nodes == nil || h.Nodes[self.Name] != nil
+	// A control plane has its files and its Node before etcd has taken it in. Only then is it labelled.
+	object := h.Nodes[self.Name]
+	registered := h.Nodes == nil || (object != nil && (!self.IsControlPlane() || render.Labelled(object)))
 	done := facts.Joined && registered && (facts.ControlPlane || !self.IsControlPlane())
 	return h.kubeadm(!done, Join, prepared, api)
 }

@@ -53,7 +53,8 @@ func (p *planner) checkOwner(host spec.Host, facts *node.Facts) {
 		p.refuse("%s belongs to the cluster %q, which another Slipway store manages. Take it out of the file, or reset that cluster "+
 			"from there. If that store is lost, run kubeadm reset on the host and delete %s/owner.", host.ID(), owner.Cluster, remote.StateDir)
 	case owner.Cluster != p.Spec.Name:
-		p.refuse("%s belongs to the cluster %q. Take it out of the file, or free it with: slipway reset %[2]s", host.ID(), owner.Cluster)
+		p.refuse("%s belongs to the cluster %q. Take it out of the file, or destroy that whole cluster with: slipway reset %[2]s\n"+
+			"If that cluster no longer lists it, run kubeadm reset on the host and delete %s/owner.", host.ID(), owner.Cluster, remote.StateDir)
 	case facts.CA != "" && facts.CA != p.Record.CA:
 		p.refuse("%s belongs to an earlier cluster named %q, whose reset did not reach it. Wipe it with kubeadm reset.",
 			host.ID(), owner.Cluster)

@@ -59,6 +59,9 @@ func (p *planner) admitHosts() {
 				members[place].Host, host.ID(), p.Record.Members[place].Name)
 		case known:
 			p.checkMove(p.Record.Members[place], member, facts)
+			if old := members[place]; old.Address != member.Address && facts.Owner == nil {
+				p.note("%s was at %s. Slipway no longer looks after that machine, which keeps whatever was installed on it.", old.Name, old.Address)
+			}
 			member.PodCIDRs = members[place].PodCIDRs
 			members[place], matched[place] = member, true
 		case p.Nodes[member.Name] != nil:

@@ -78,6 +78,8 @@ type planner struct {
 	plan     Plan
 	admitted map[string]bool // the names of the members that were observed
 	refusals []string
+	// lastRestart is the ID of the latest step that restarts containerd under running pods.
+	lastRestart []string
 }
 
 func (p *planner) refuse(format string, args ...any) {

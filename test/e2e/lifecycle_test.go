@@ -36,6 +36,7 @@ func TestLifecycle(t *testing.T) {
 		{"the file's settings reach the nodes", l.settingsArrive},
 		{"a second apply changes nothing", l.secondApply},
 		{"bad input changes nothing", l.badInput},
+		{"a bad containerd configuration is put back", l.badContainerd},
 		{"pods reach each other, also after a reboot", l.podsTalk},
 		{"no secret is left anywhere", l.noSecrets},
 		{"reset spares what is not the cluster's", l.reset},
@@ -188,6 +189,16 @@ func (l *lifecycle) badInput(t *testing.T) {
 	}
 }
 
+func (l *lifecycle) badContainerd(t *testing.T) {
+	const setting = "restrict_oom_score_adj = true\n"
+	config, others := on(t, "n1", "cat /etc/containerd/config.toml"), footprint(t, "n2")+footprint(t, "n3")
+	r := l.apply(t, 3, l.file.with(t, setting, setting+"      containerd.default_runtime_name = \"none\"\n"))
+	contains(t, r.stderr, "host/n1/containerd", "without its CRI plugin", "previous configuration is back")
+	unchanged(t, "n1's configuration", config, on(t, "n1", "cat /etc/containerd/config.toml"))
+	unchanged(t, "another host", others, footprint(t, "n2")+footprint(t, "n3"))
+	l.apply(t, 0, l.file)
+}
+
 func (l *lifecycle) podsTalk(t *testing.T) {
 	api := l.api(t, "life")
 	api.serve(t, "n2")
@@ -211,18 +222,19 @@ func (l *lifecycle) reset(t *testing.T) {
 		mount -t tmpfs inner /srv/volume/inner
 		echo precious | tee /srv/volume/file /srv/volume/inner/file
 		mount --rbind /srv/volume "$volume"
+		echo precious >/etc/kubernetes/audit.yaml
 		iptables -N THEIRS && iptables -A FORWARD -j THEIRS && iptables -t nat -A POSTROUTING -s 192.0.2.0/24 -j MASQUERADE`)
 	contains(t, l.run(t, 0, "reset", "life", "--confirm", "life").stdout, "was reset")
 
-	if got := on(t, "n2", "cat /srv/volume/file /srv/volume/inner/file"); got != "precious\nprecious" {
-		t.Errorf("the volume holds %q", got)
+	if got := on(t, "n2", "cat /srv/volume/{,inner/}file /etc/kubernetes/audit.yaml && rm /etc/kubernetes/audit.yaml"); strings.Count(got, "precious") != 3 {
+		t.Errorf("the three files hold %q", got)
 	}
 	contains(t, on(t, "n2", "iptables-save"), "-A FORWARD -j THEIRS", "-s 192.0.2.0/24 -j MASQUERADE")
 	for _, host := range l.hosts {
 		if left := on(t, host, `
-			{ iptables-save; ip6tables-save; ip route; ip link; ip netns; findmnt -rn; ps -eo comm; cat /etc/hosts; } |
+			{ iptables-save; ip6tables-save; ip route; ip link; ip netns; findmnt -rn -o TARGET | grep -vx /var/lib/containerd; ps -eo comm; cat /etc/hosts; } |
 				grep -iE 'kube|slipway|10\.244|containerd|pause|etcd|cni' || true
-			find /etc/kubernetes/* /var/lib/{etcd,kubelet}/* /var/lib/slipway-node /etc/slipway-node /usr/local/bin/* /root/.kube/* 2>/dev/null || true`); left != "" {
+			find /etc/kubernetes/* /var/lib/{etcd,kubelet}/* /var/lib/slipway-node /etc/slipway-node /usr/local/bin/* /root/.kube/config 2>/dev/null || true`); left != "" {
 			t.Errorf("%s still has:\n%s", host, left)
 		}
 	}

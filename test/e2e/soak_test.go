@@ -21,7 +21,11 @@ func TestSoakThreeControlPlanesThenAnotherWorker(t *testing.T) {
 	file := func(more ...string) clusterFile {
 		return newFile(t, "three", append(hosts, more...)...).with(t, "version: 1.33.4", "version: 1.34.3")
 	}
-	o.apply(t, 0, file())
+	o.apply(t, 0, file(), "--detach")
+	awaitJobOutput(t, "n3", "kubeadm-join", "Announced new etcd member")
+	on(t, "n3", "until [ -d /var/lib/etcd/member ]; do sleep 0.05; done")
+	reboot(t, "n3")
+	o.run(t, 0, "follow", "three", "--wait")
 	api := o.api(t, "three")
 	api.readyNodes(t, "n1", "n2", "n3", "n4")
 	if members := etcdMembers(t, "n1"); strings.Count(members, ", started, ") != 3 || strings.Contains(members, "true") {
@@ -88,7 +92,10 @@ func TestSoakOnItsOwnHostWithItsOwnContainerd(t *testing.T) {
 		mkdir -p /etc/containerd && echo '`+theirs+`' >/etc/containerd/config.toml
 		printf '[Service]\nType=notify\nExecStart=/usr/bin/containerd\nDelegate=yes\nKillMode=process\n[Install]\nWantedBy=multi-user.target\n' \
 			>/usr/lib/systemd/system/containerd.service
-		systemctl -q enable --now containerd`)
+		systemctl -q enable --now containerd
+		systemd-run -q --unit docker -p Requires=containerd.service sleep infinity`)
+	const docker = "systemctl show -p InvocationID docker"
+	defer func(before string) { unchanged(t, "Docker", before, on(t, "n5", docker)) }(on(t, "n5", docker))
 	t.Cleanup(func() {
 		on(t, "n5", `systemctl -q disable --now containerd
 			rm -r /usr/lib/systemd/system/containerd.service /usr/bin/{containerd*,ctr} /etc/containerd/config.toml /opt/slipway`)

@@ -22,9 +22,7 @@ echo "resolved $1"
 { timeout 5 getent ahosts "$1" || true; } | sed -n 's/^\([^ ]*\) *STREAM.*/resolved \1/p'
 
 [ ! -f "$state/owner" ] || echo "owner $(cut -d' ' -f1,2 "$state/owner")"
-for path in "$kube"/{kubelet.conf,admin.conf,pki/ca.crt,ssl,manifests/*.yaml} /var/lib/{etcd/member,rancher/k3s,rancher/rke2,k0s}; do
-  [ ! -e "$path" ] || echo "remains $path"
-done
+remains | sed 's/^/remains /'
 if joined; then echo joined; fi
 if control_plane; then echo control-plane; fi
 [ ! -d /var/lib/etcd/member ] || echo etcd-data

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Usage: API_NAME
+# Usage: API_NAME CA_SHA256 ROLE
 # Takes Kubernetes off this host. Every part can be repeated. Images, packages and local volumes stay.
 installed() { grep -sqxF -- "$1" "$state/installed"; }
 
@@ -55,12 +55,12 @@ restore_files() {
   done <"$state/installed"
 }
 
+only_under "$2"
+
 echo "Stopping the kubelet and its containers"
 for name in kubelet.service slipway-network.{timer,service} slipway-boot.service; do
   systemctl -q disable --now "$name" 2>/dev/null || true
 done
-# Containers outlive containerd, and only it can find them.
-if joined; then systemctl start containerd.service || true; fi
 stop_node
 
 echo "Removing the node's files"
@@ -68,11 +68,16 @@ for copy in ~/.kube/{config,slipway.conf}; do
   if only_for "$copy" "$1"; then rm "$copy"; fi
 done
 wipe /var/lib/kubelet
-wipe "$kube"
-wipe /var/lib/etcd/member
-[ ! -d /var/lib/etcd/member ] || rmdir /var/lib/etcd/member
 wipe /var/log/pods
-wipe /var/log/containers
+[ ! -d /var/log/containers ] || find /var/log/containers/ -maxdepth 1 -type l -delete
+if [ "$3" = control-plane ] && [ -d /var/lib/etcd/member ]; then
+  wipe /var/lib/etcd/member
+  rmdir /var/lib/etcd/member
+fi
+# People keep audit policies and encryption keys beside these.
+wipe "$kube/manifests"
+wipe "$kube/pki"
+rm -f "$kube"/{admin,super-admin,kubelet,bootstrap-kubelet,controller-manager,scheduler}.conf
 
 # With its directories already empty, all that is left for kubeadm is to remove the pods through the CRI.
 if [ -x /usr/local/bin/kubeadm ] && systemctl -q is-active containerd.service; then
@@ -94,8 +99,8 @@ if [ -x /etc/slipway-node/boot ] && [ -f /etc/slipway-node/boot.settings ]; then
 if installed /etc/systemd/system/containerd.service; then systemctl -q disable --now containerd.service 2>/dev/null || true; fi
 restore_files
 wipe /etc/slipway-node
-rmdir /etc/slipway-node /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true
+rmdir "$kube"/{manifests,pki,} /etc/slipway-node /etc/systemd/system/{kubelet,containerd}.service.d 2>/dev/null || true
 rm -f /run/slipway-containerd.toml
 systemctl daemon-reload
 # The host's own containerd goes back to its own configuration.
-if installed /etc/containerd/config.toml && systemctl -q is-active containerd.service; then systemctl restart containerd.service; fi
+if installed /etc/containerd/config.toml && systemctl -q is-active containerd.service; then restart containerd.service; fi

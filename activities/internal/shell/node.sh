@@ -8,6 +8,20 @@ joined() { whole $kube/kubelet.conf $kube/pki/ca.crt /var/lib/kubelet/{config.ya
 
 control_plane() { whole $kube/admin.conf $kube/manifests/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml; }
 
+# remains prints paths that only a member of some Kubernetes cluster has.
+remains() {
+  local path pods=(/var/lib/kubelet/pods/*)
+  for path in "$kube"/{kubelet.conf,admin.conf,pki/ca.crt,ssl,manifests/*.yaml} "${pods[0]}" \
+    /var/lib/{etcd/member,rancher/k3s,rancher/rke2,k0s} /var/snap/microk8s; do
+    [ ! -e "$path" ] || echo "$path"
+  done
+}
+
+# only_under SHA256 refuses a host that somebody has joined to another cluster, perhaps while a step was parked.
+only_under() {
+  [ ! -s $kube/pki/ca.crt ] || [ "$(sha256sum <$kube/pki/ca.crt)" = "$1  -" ] || die "it has the CA of another cluster" 91
+}
+
 # only_for FILE NAME reports whether a kubeconfig leads to that API and no other, so that it is ours to replace.
 only_for() { [ "$(sed -n 's/^ *server: //p' "$1" 2>/dev/null)" = "https://$2:6443" ]; }
 
@@ -16,7 +30,11 @@ running_tasks() { ctr -n k8s.io tasks list | sed -n 's/^\([^ ]*\) .*RUNNING *$/\
 # stop_node stops the kubelet and kills its containers, and no others.
 stop_node() {
   systemctl stop kubelet.service 2>/dev/null || ! systemctl -q is-active kubelet.service
-  systemctl -q is-active containerd.service || return 0
+  # Containers outlive containerd, and only it can find them.
+  if ! systemctl -q is-active containerd.service; then
+    grep -sqzx k8s.io /proc/[0-9]*/cmdline || return 0
+    systemctl start containerd.service || die "containers are running, and containerd does not start: see journalctl -u containerd"
+  fi
   local tasks task
   for _ in {1..300}; do
     tasks=$(running_tasks)

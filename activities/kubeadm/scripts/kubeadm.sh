@@ -1,5 +1,7 @@
 # shellcheck shell=bash disable=SC2154
-# Usage: init DIGEST <CONFIG | join <CONFIG | promote <CONFIG | ask QUESTION... | prune DIR KEEP...
+# Usage: CA_SHA256, then init DIGEST <CONFIG | join <CONFIG | promote <CONFIG | ask QUESTION... | prune DIR KEEP...
+only_under "$1"
+shift
 
 # The digest only says which settings the files were made from.
 initialized() { joined && control_plane && grep -sqxF "$1" "$state/init-digest"; }
@@ -33,13 +35,17 @@ init() {
   echo "$1" >"$state/init-digest"
 }
 
+# A host that may be a member of etcd is never stopped. kubeadm finds its member, and goes on from there.
 join() {
-  [ ! -d /var/lib/etcd/member ] || die "it has etcd data, and joining afresh would stop a member of etcd" 90
-  start_over
-  kubeadm join --config /dev/stdin
+  if [ -s "$kube/pki/ca.key" ] && [ -d /var/lib/etcd/member ]; then
+    kubeadm join --config /dev/stdin --skip-phases preflight
+  else
+    start_over
+    kubeadm join --config /dev/stdin
+  fi
 }
 
-# promote finishes a control plane whose kubelet has joined. kubeadm finds its etcd member, if it has one.
+# promote finishes a control plane whose kubelet has joined.
 promote() {
   kubeadm join --config /dev/stdin --skip-phases preflight,kubelet-start
 }

@@ -24,6 +24,10 @@ const StatusQuery = "status"
 // maxRunning bounds the SSH sessions and transfers of one operation.
 const maxRunning = 64
 
+// grace is how long running steps get to finish once the operation must stop. Without a limit, one that keeps
+// failing would go through all its attempts. A command that is running on a host is awaited in any case.
+const grace = 30 * time.Second
+
 // errAborted ends a runbook that a person has stopped.
 var errAborted = errors.New("aborted")
 
@@ -127,6 +131,11 @@ func (r *Runner) Until(condition func() bool) error {
 	return r.stop
 }
 
+// Stalled reports whether no step is running.
+func (r *Runner) Stalled() bool {
+	return !slices.ContainsFunc(r.tasks, func(t *task) bool { return t.state == progress.Running })
+}
+
 // State returns the state of a step that was started.
 func (r *Runner) State(s plan.Step) progress.State { return r.byID[s.ID].state }
 
@@ -157,10 +166,11 @@ func (r *Runner) add(t *task) {
 	}
 }
 
-// dispatch starts every step that can run. Steps come after those that they need, so one pass is enough.
+// dispatch starts every step that can run.
 func (r *Runner) dispatch() {
 	running := len(r.in(progress.Running))
-	for _, t := range r.tasks {
+	for i := 0; i < len(r.tasks); i++ {
+		t := r.tasks[i]
 		if t.state != progress.Waiting || r.stop != nil {
 			continue
 		}
@@ -169,7 +179,7 @@ func (r *Runner) dispatch() {
 		}
 		switch {
 		case needs(func(s progress.State) bool { return s == progress.Skipped }):
-			t.state = progress.Skipped
+			t.state, i = progress.Skipped, -1 // A step that was added again may come before one that it needs.
 		case r.paused || running >= maxRunning || needs(func(s progress.State) bool { return s != progress.Succeeded }):
 		default:
 			running++
@@ -180,10 +190,17 @@ func (r *Runner) dispatch() {
 	r.publish()
 }
 
-// halt starts no more steps, and ends those that are parked. The first cause stands.
+// halt starts no more steps, ends those that are parked, and gives the running ones a while. The first cause stands.
 func (r *Runner) halt(cause error) {
-	if r.stop == nil {
-		r.stop = cause
+	if r.stop != nil {
+		return
+	}
+	r.stop = cause
+	if len(r.in(progress.Running)) > 0 {
+		workflow.Go(r.ctx, func(ctx workflow.Context) {
+			_ = workflow.Sleep(ctx, grace)
+			r.stopNow = true
+		})
 	}
 }
 
