@@ -24,7 +24,7 @@ SHELLCHECK := $(TOOLS)/shellcheck-$(SHELLCHECK_VERSION)/bin/shellcheck
 # $(call conda,PACKAGE) installs a package as the target, where micromamba is there.
 conda = command -v micromamba >/dev/null && micromamba create -qy -p $(dir $(@D)) --override-channels -c conda-forge $(1)
 
-.PHONY: build test unit e2e soak demo lint tools sshd postgres clean help
+.PHONY: build test unit e2e soak bench demo lint tools sshd postgres clean help
 
 build: ## Build slipway, slipway-temporal and lab into bin/
 	go build -o bin/slipway .
@@ -50,6 +50,11 @@ endif
 soak: build ## Run the long lab tests (needs root on Linux)
 	bin/lab build
 	go test -tags lab,soak -count=1 -v -timeout 3h -run Soak ./test/e2e
+
+bench: build ## Measure the allocator, and the port check against plain ssh (needs root on Linux)
+	go test ./pkg/netindex -run '^$$' -bench PortChoice
+	go test ./pkg/store -run '^$$' -bench StoredGrant -benchtime 3000x
+	test/bench/ports.sh
 
 demo: build ## Create a cluster of three hosts in the lab (needs root on Linux)
 	test/demo.sh

@@ -41,11 +41,25 @@ func NewEnv(s *store.Store, pool *remote.Pool, cacheDir string) *Env {
 type Ref struct {
 	Cluster    string `json:"cluster"`
 	Submission string `json:"submission,omitempty"`
-	Epoch      int64  `json:"epoch"`
-	Step       string `json:"step"`
-	Host       string `json:"host,omitempty"`
+	// Epoch is zero in a check that a person has started, which is no operation and changes nothing.
+	Epoch int64 `json:"epoch,omitempty"`
+	// Check is then the scope of its findings in the store, which also has its submission.
+	Check string `json:"check,omitempty"`
+	Step  string `json:"step"`
+	Host  string `json:"host,omitempty"`
 	// Try is higher for each activity that the operation schedules.
 	Try int64 `json:"try"`
+}
+
+// Writes reports whether the activity is part of an operation.
+func (r Ref) Writes() bool { return r.Epoch != 0 }
+
+// Scope returns the scope of the activity's findings in the store.
+func (r Ref) Scope() string {
+	if r.Writes() {
+		return store.ScopeOf(r.Epoch)
+	}
+	return r.Check
 }
 
 // Registry registers the activities of steps, each under the name of its action.
@@ -77,7 +91,10 @@ func (e *Env) call(ctx context.Context, ref Ref, do func(context.Context, *Call)
 	defer c.keepBeating(ctx)()
 	defer c.close()
 
-	err := e.Store.CheckEpoch(ctx, ref.Cluster, ref.Epoch)
+	var err error
+	if ref.Writes() {
+		err = e.Store.CheckEpoch(ctx, ref.Cluster, ref.Epoch)
+	}
 	if err == nil {
 		err = do(ctx, c)
 	}

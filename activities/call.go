@@ -15,8 +15,12 @@ import (
 	"github.com/slipway-k8s/slipway/pkg/store"
 )
 
-// BeatInterval is how often a running activity tells Temporal that it is alive, and how far it has come.
-const BeatInterval = time.Second
+const (
+	// BeatInterval is how often a running activity tells Temporal that it is alive, and how far it has come.
+	BeatInterval = time.Second
+	// HeartbeatTimeout is how soon another worker takes over from a dead one.
+	HeartbeatTimeout = 10 * BeatInterval
+)
 
 // Call is one attempt at one step.
 type Call struct {
@@ -76,6 +80,9 @@ func (c *Call) close() {
 
 // Logf adds to the cluster's log. A step does not fail for want of a log line.
 func (c *Call) Logf(ctx context.Context, format string, args ...any) {
+	if !c.Writes() {
+		return
+	}
 	var lines []store.LogLine
 	for text := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
 		lines = append(lines, c.logLine(text))

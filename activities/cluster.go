@@ -16,20 +16,7 @@ import (
 	"github.com/slipway-k8s/slipway/pkg/fault"
 	"github.com/slipway-k8s/slipway/pkg/node"
 	"github.com/slipway-k8s/slipway/pkg/remote"
-	"github.com/slipway-k8s/slipway/pkg/spec"
 )
-
-// Load returns a submission, which the caller must not change.
-func (e *Env) Load(ctx context.Context, id string) (*spec.Submission, error) {
-	if cached, ok := e.submissions.Get(id); ok {
-		return cached.(*spec.Submission), nil
-	}
-	submission, err := e.Store.Submission(ctx, id)
-	if err == nil {
-		e.submissions.Add(id, submission)
-	}
-	return submission, err
-}
 
 // Writer returns the step's fenced handle on a host.
 func (c *Call) Writer(target remote.Target) *remote.Writer {
@@ -84,12 +71,12 @@ func OnNode(do func(context.Context, *Call, Node) error) func(context.Context, *
 		if n.Self, n.Members, err = c.Member(ctx); err != nil {
 			return err
 		}
-		submission, err := c.Load(ctx, c.Submission)
+		submission, err := c.Spec(ctx)
 		if err != nil {
 			return err
 		}
 		n.Spec = &submission.Cluster
-		if n.Facts, err = c.Store.Facts(ctx, c.Epoch, n.Self.Host); err != nil {
+		if n.Facts, err = c.Facts(ctx, n.Self.Host); err != nil {
 			return err
 		}
 		if n.SSH, err = c.Reach(ctx, n.Self); err != nil {

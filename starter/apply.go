@@ -17,6 +17,7 @@ type applyOptions struct {
 	path    string
 	yes     bool
 	exclude []string
+	waive   []string
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -33,6 +34,7 @@ that is parked or paused. Ctrl-C only detaches.`,
 	}
 	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not ask")
 	cmd.Flags().StringSliceVar(&o.exclude, "exclude", nil, "go on without this `host`, and leave it as it is")
+	waiveFlag(cmd, &o.waive)
 	o.flags(cmd, true)
 	return a.reporting(fileFlag(cmd, &o.path, "the cluster file"))
 }
@@ -44,6 +46,9 @@ func (a *app) apply(ctx context.Context, o applyOptions) error {
 	}
 	exclude, err := hostIDs(cluster, o.exclude)
 	if err != nil {
+		return err
+	}
+	if err := waive(cluster, o.waive); err != nil {
 		return err
 	}
 	submission, err := cluster.Submit()

@@ -11,7 +11,6 @@ import (
 	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/converter"
-	"google.golang.org/grpc/codes"
 
 	"github.com/slipway-k8s/slipway/pkg/progress"
 	"github.com/slipway-k8s/slipway/pkg/store"
@@ -145,30 +144,4 @@ func (a *app) watch(ctx context.Context, cluster, run string, done func(*sightin
 		case <-time.After(pause):
 		}
 	}
-}
-
-// persist makes a call to Temporal. One that gets no answer has probably lost the server or the worker,
-// so it starts the engine again and repeats the call.
-func (a *app) persist(ctx context.Context, call func(context.Context) error) (err error) {
-	for limit := 3 * time.Second; limit < time.Minute; limit *= 2 {
-		timed, cancel := context.WithTimeout(ctx, limit)
-		err = call(timed)
-		late := timed.Err() != nil
-		cancel()
-		lost := []codes.Code{codes.Unavailable, codes.DeadlineExceeded, codes.FailedPrecondition} // the last for "no poller"
-		if err == nil || ctx.Err() != nil || (!late && !slices.Contains(lost, serviceerror.ToStatus(err).Code())) {
-			return err
-		}
-		if err := a.startEngine(ctx); err != nil {
-			return err
-		}
-	}
-	return fmt.Errorf("the engine does not answer (its logs are in %s): %w", a.engine.Logs, err)
-}
-
-func notFound(err error) bool { return is[*serviceerror.NotFound](err) }
-
-func is[E error](err error) bool {
-	_, ok := errors.AsType[E](err)
-	return ok
 }

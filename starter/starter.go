@@ -75,8 +75,8 @@ func (a *app) root() *cobra.Command {
 		Long: `Slipway creates and looks after Kubernetes clusters on machines reached over SSH.
 Each operation is a Temporal workflow: it outlives this terminal, and carries on after a crash.
 
-Exit status: 0 done, 1 failed, 2 invalid input (nothing was changed),
-3 parked or paused, 4 another operation holds the cluster.`,
+Exit status: 0 done, 1 failed or a check found a fault, 2 invalid input
+(nothing was changed), 3 parked or paused, 4 another operation holds the cluster.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -88,6 +88,7 @@ Exit status: 0 done, 1 failed, 2 invalid input (nothing was changed),
 		commands []*cobra.Command
 	}{
 		{"Clusters:", []*cobra.Command{a.initCommand(), a.validateCommand(), a.applyCommand(), a.kubeconfigCommand(), a.resetCommand()}},
+		{"Preparing:", []*cobra.Command{a.checkCommand(), a.allocCommand()}},
 		{"Watching:", []*cobra.Command{a.listCommand(), a.statusCommand(), a.followCommand(), a.logsCommand(), a.uiCommand()}},
 		{"Steering:", a.steerCommands()},
 		{"The engine:", []*cobra.Command{a.engineCommand(), a.workerCommand(), a.versionCommand()}},

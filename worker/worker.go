@@ -9,6 +9,8 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/slipway-k8s/slipway/activities"
+	"github.com/slipway-k8s/slipway/activities/alloc"
+	"github.com/slipway-k8s/slipway/activities/check"
 	"github.com/slipway-k8s/slipway/activities/container"
 	"github.com/slipway-k8s/slipway/activities/host"
 	"github.com/slipway-k8s/slipway/activities/kube"
@@ -47,7 +49,9 @@ func Run(ctx context.Context, cfg Config) error {
 	})
 	workflows.Register(w)
 	registry := activities.Registry{ActivityRegistry: w, Env: activities.NewEnv(cfg.Store, pool, cfg.CacheDir)}
-	for _, register := range []func(activities.Registry){operation.Register, host.Register, container.Register, kubeadm.Register, kube.Register} {
+	for _, register := range []func(activities.Registry){
+		operation.Register, alloc.Register, check.Register, host.Register, container.Register, kubeadm.Register, kube.Register,
+	} {
 		register(registry)
 	}
 

@@ -5,6 +5,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/slipway-k8s/slipway/activities"
+	"github.com/slipway-k8s/slipway/activities/alloc"
 	"github.com/slipway-k8s/slipway/activities/operation"
 	"github.com/slipway-k8s/slipway/pkg/fault"
 	"github.com/slipway-k8s/slipway/pkg/plan"
@@ -22,84 +24,117 @@ type ApplyInput struct {
 	Requester string   `json:"requester,omitempty"`
 }
 
-// Apply observes the hosts, plans, and acts. A worker node that cannot be observed holds up no other:
-// the round goes on without it, and another follows when it is back.
+// Apply observes the hosts, checks those that are new, plans, and acts. A worker node that cannot be observed, or
+// that fails its check, holds up no other: the round goes on without it, and another follows when it is mended.
 func Apply(ctx workflow.Context, in ApplyInput) error {
 	op := step.Operation{Kind: ApplyName, Cluster: in.Cluster, Submission: in.Submission, Requester: in.Requester}
 	return step.Run(ctx, op, func(run *step.Runner) error {
-		a := &applier{run: run, without: in.Exclude}
+		a := &applier{run: run, submitted: in.Submission, without: in.Exclude}
 		for _, host := range in.Exclude {
 			run.Notef("%s is excluded, and stays as it is.", host)
 		}
-		for {
-			late, err := a.observe()
-			if err != nil {
-				return err
-			}
-			if err := a.planAndStart(late); err != nil {
-				return err
-			}
-			if again, err := a.await(late); !again {
-				return err
+		for a.again = true; a.again; a.round++ {
+			for _, stage := range []func() error{a.observe, a.allocate, a.vet, a.checkHosts, a.checkPorts, a.act, a.await} {
+				if err := stage(); fault.KindOf(err) == fault.Invalid && len(a.started) > 0 {
+					return fault.New(fault.NeedsPerson, "%w", err) // Invalid would promise that nothing has changed.
+				} else if err != nil {
+					return err
+				}
 			}
 		}
+		return nil
 	})
 }
 
 type applier struct {
-	run *step.Runner
+	run       *step.Runner
+	submitted string
 	// without lists the hosts that are excluded or were skipped.
 	without []string
-	// started has the steps of all rounds.
+	// started has the planned steps of all rounds.
 	started []plan.Step
+	round   int
+	again   bool
+
+	// late has a parked step for each worker node that this round goes on without.
+	late []plan.Step
+	// newcomers are the hosts of this round that have yet to join.
+	newcomers []string
 }
 
-// observe gathers facts, and returns the steps of the worker nodes that are parked instead.
-func (a *applier) observe() (late []plan.Step, err error) {
+func (a *applier) scope() activities.Scope {
+	without := slices.Clone(a.without)
+	for _, s := range a.late {
+		without = append(without, s.Host)
+	}
+	return activities.Scope{Without: without}
+}
+
+func (a *applier) observe() error {
+	// A host that still waits for a person's word on its check is not observed again.
+	a.late = slices.DeleteFunc(a.late, func(s plan.Step) bool { return s.Action == plan.Observe || a.run.State(s).Ended() })
 	var survey operation.Work
-	if err := a.run.Ask(plan.OnCluster(plan.Survey), operation.Scope{Without: a.without}, &survey); err != nil {
-		return nil, err
+	if err := a.run.Run(plan.OnCluster(plan.Survey), step.Activity(&survey, a.scope())); err != nil {
+		return err
 	}
 	a.run.Start(survey.Steps...)
-	err = a.run.Until(func() bool {
+	err := a.run.Until(func() bool {
 		return !slices.ContainsFunc(survey.Steps, func(s plan.Step) bool {
 			state := a.run.State(s)
 			return !state.Ended() && (state != progress.Parked || !s.Optional)
 		})
 	})
-	return slices.DeleteFunc(survey.Steps, func(s plan.Step) bool { return a.run.State(s) == progress.Succeeded }), err
-}
-
-func (a *applier) planAndStart(late []plan.Step) error {
-	scope := operation.Scope{Without: slices.Clone(a.without)}
-	for _, s := range late {
-		scope.Without = append(scope.Without, s.Host)
-	}
-	var work operation.Work
-	err := a.run.Ask(plan.OnCluster(plan.Decide), scope, &work)
-	if len(a.started) > 0 && fault.KindOf(err) == fault.Invalid {
-		// Invalid would promise that nothing has changed.
-		return fault.New(fault.NeedsPerson, "%w", err)
-	}
-	for _, note := range work.Notes {
-		a.run.Notef("%s", note)
-	}
-	a.started = append(a.started, work.Steps...)
-	a.run.SetUnchanged(err == nil && len(a.started) == 0)
-	a.run.Start(work.Steps...)
+	a.late = append(a.late, slices.DeleteFunc(survey.Steps, func(s plan.Step) bool { return a.run.State(s) == progress.Succeeded })...)
 	return err
 }
 
-// await waits until all is done, or until a late host is back and no step is running.
-func (a *applier) await(late []plan.Step) (back bool, err error) {
-	err = a.run.Until(func() bool {
-		back = !a.run.All(late, func(s progress.State) bool { return s != progress.Succeeded })
-		return (back && a.run.Stalled()) || (a.run.All(late, progress.State.Ended) && a.run.All(a.started, progress.State.Ended))
+// allocate turns the submitted file into one with its ranges filled in, which all later steps work from.
+func (a *applier) allocate() error {
+	var allocation alloc.Allocation
+	round := alloc.Round{Scope: a.scope(), Number: a.round}
+	err := a.run.Run(plan.OnCluster(plan.Allocate), func(ctx workflow.Context, try step.Try) error {
+		try.Ref.Submission = a.submitted
+		return step.Local(&allocation, round)(ctx, try)
 	})
-	for _, s := range late {
+	if err == nil {
+		a.run.Use(allocation.Submission)
+	}
+	return err
+}
+
+func (a *applier) vet() error {
+	a.newcomers = nil
+	return a.run.Run(plan.OnCluster(plan.Vet), step.Activity(&a.newcomers, a.scope()))
+}
+
+func (a *applier) act() error {
+	var work operation.Work
+	if err := a.run.Run(plan.OnCluster(plan.Decide), step.Activity(&work, a.scope())); err != nil {
+		return err
+	}
+	a.note(work.Notes)
+	a.started = append(a.started, work.Steps...)
+	a.run.SetUnchanged(len(a.started) == 0)
+	a.run.Start(work.Steps...)
+	return nil
+}
+
+// await waits until all is done, or until a late host is back and no step is running.
+func (a *applier) await() error {
+	err := a.run.Until(func() bool {
+		a.again = !a.run.All(a.late, func(s progress.State) bool { return s != progress.Succeeded })
+		return (a.again && a.run.Stalled()) || (a.run.All(a.late, progress.State.Ended) && a.run.All(a.started, progress.State.Ended))
+	})
+	for _, s := range a.late {
 		if a.run.State(s) == progress.Skipped {
 			a.without = append(a.without, s.Host)
 		}
 	}
-	return back && err == nil, err
+	return err
+}
+
+func (a *applier) note(notes []string) {
+	for _, note := range notes {
+		a.run.Notef("%s", note)
+	}
 }

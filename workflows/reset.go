@@ -3,6 +3,7 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/slipway-k8s/slipway/activities"
 	"github.com/slipway-k8s/slipway/activities/operation"
 	"github.com/slipway-k8s/slipway/pkg/plan"
 	"github.com/slipway-k8s/slipway/workflows/internal/step"
@@ -18,7 +19,7 @@ type ResetInput struct {
 func Reset(ctx workflow.Context, in ResetInput) error {
 	return step.Run(ctx, step.Operation{Kind: ResetName, Cluster: in.Cluster, Requester: in.Requester}, func(run *step.Runner) error {
 		var work operation.Work
-		if err := run.Ask(plan.OnCluster(plan.Dissolve), operation.Scope{}, &work); err != nil {
+		if err := run.Run(plan.OnCluster(plan.Dissolve), step.Activity(&work, activities.Scope{})); err != nil {
 			return err
 		}
 		if err := run.Do(work.Steps...); err != nil {

@@ -5,6 +5,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/slipway-k8s/slipway/pkg/plan"
 	"github.com/slipway-k8s/slipway/pkg/progress"
 	"github.com/slipway-k8s/slipway/workflows/internal/step"
 )
@@ -12,10 +13,13 @@ import (
 // TaskQueue is the queue that workers poll.
 const TaskQueue = "slipway"
 
-// The workflow types, which are also the kinds of operation.
+// The workflow types. Those that change a cluster are also the kinds of operation.
 const (
-	ApplyName = "apply"
-	ResetName = "reset"
+	ApplyName      = "apply"
+	ResetName      = "reset"
+	CheckHostsName = string(plan.CheckHosts)
+	CheckPortsName = string(plan.CheckPorts)
+	ReserveName    = "reserve"
 )
 
 // StatusQuery is the query that every operation answers with its progress.Operation.
@@ -45,4 +49,7 @@ func ID(cluster string) string { return "cluster/" + cluster }
 func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(Apply, workflow.RegisterOptions{Name: ApplyName})
 	r.RegisterWorkflowWithOptions(Reset, workflow.RegisterOptions{Name: ResetName})
+	r.RegisterWorkflowWithOptions(CheckHosts, workflow.RegisterOptions{Name: CheckHostsName})
+	r.RegisterWorkflowWithOptions(CheckPorts, workflow.RegisterOptions{Name: CheckPortsName})
+	r.RegisterWorkflowWithOptions(Reserve, workflow.RegisterOptions{Name: ReserveName})
 }

@@ -14,40 +14,62 @@ import (
 	"github.com/slipway-k8s/slipway/activities/internal/shell"
 	"github.com/slipway-k8s/slipway/internal/render"
 	"github.com/slipway-k8s/slipway/pkg/node"
+	"github.com/slipway-k8s/slipway/pkg/plan"
 	"github.com/slipway-k8s/slipway/pkg/remote"
 )
 
 //go:embed scripts/facts.sh
 var factsScript string
 
+// ObserveBriefly is the name of an activity that gathers only a host's name, addresses and membership.
+const ObserveBriefly plan.Action = "addresses"
+
 func observe(ctx context.Context, c *activities.Call) error {
-	submission, err := c.Load(ctx, c.Submission)
+	submission, err := c.Spec(ctx)
 	if err != nil {
 		return err
 	}
 	target := submission.Targets[c.Host]
 	host := c.Writer(target)
 
-	// Facts hold only once earlier operations are shut out, and their last command has ended.
-	if err = host.Assert(ctx); err == nil {
-		err = c.AwaitJob(ctx, host)
+	// An operation's facts hold only once earlier ones are shut out, and their last command has ended.
+	if c.Writes() {
+		if err = host.Assert(ctx); err == nil {
+			err = c.AwaitJob(ctx, host)
+		}
+		if err != nil && !notOurs(err) {
+			return err
+		}
 	}
-	if err != nil && !notOurs(err) {
-		return err
-	}
-
-	output, err := host.Run(ctx, remote.Command{Script: shell.Node + factsScript, Args: []string{target.Address}})
-	if err != nil {
-		return fmt.Errorf("gather facts: %w", err)
-	}
-	facts, err := parseFacts(string(output))
+	facts, err := gather(ctx, host, target.Address)
 	if err != nil {
 		return err
 	}
 	if facts.Stamps, err = host.Stamps(ctx, render.Paths(&submission.Cluster)...); err != nil {
 		return err
 	}
-	return c.Store.PutFacts(ctx, c.Epoch, c.Host, facts)
+	return c.PutFacts(ctx, facts)
+}
+
+func observeBriefly(ctx context.Context, c *activities.Call) error {
+	submission, err := c.Spec(ctx)
+	if err != nil {
+		return err
+	}
+	target := submission.Targets[c.Host]
+	facts, err := gather(ctx, c.Writer(target), target.Address, "brief")
+	if err != nil {
+		return err
+	}
+	return c.PutFacts(ctx, facts)
+}
+
+func gather(ctx context.Context, host *remote.Writer, args ...string) (*node.Facts, error) {
+	output, err := host.Run(ctx, remote.Command{Script: shell.Node + factsScript, Args: args})
+	if err != nil {
+		return nil, err
+	}
+	return parseFacts(string(output))
 }
 
 // parseFacts reads what scripts/facts.sh prints: on each line a key, and perhaps a value.
@@ -89,10 +111,16 @@ func parseFact(f *node.Facts, key, value string) error {
 		if ip, err := netip.ParseAddr(value); err == nil {
 			f.Resolved = append(f.Resolved, ip)
 		}
+	case "route":
+		// Routes such as "blackhole ..." name no range first, and carry no traffic.
+		if to, err := parsePrefix(value); err == nil {
+			f.Routes = append(f.Routes, to)
+		}
 	case "default":
 		f.DefaultDevices = append(f.DefaultDevices, value)
 	case "owner":
-		f.Owner = &node.Owner{Store: first, Cluster: rest}
+		cluster, _, _ := strings.Cut(rest, " ")
+		f.Owner = &node.Owner{Store: first, Cluster: cluster}
 	case "remains":
 		f.Remains = append(f.Remains, value)
 	case "joined":
@@ -124,16 +152,20 @@ func parseFact(f *node.Facts, key, value string) error {
 }
 
 func parseAddress(device, rest string) (address node.Address, err error) {
-	mtu, prefix, _ := strings.Cut(rest, " ")
-	address.Device = device
+	mtu, rest, _ := strings.Cut(rest, " ")
+	prefix, mac, _ := strings.Cut(rest, " ")
+	address.Device, address.MAC = device, mac
 	if address.MTU, err = strconv.Atoi(mtu); err != nil {
 		return address, err
 	}
-	// An address on a point-to-point link has no mask.
-	if ip, err := netip.ParseAddr(prefix); err == nil {
-		address.Prefix = netip.PrefixFrom(ip, ip.BitLen())
-		return address, nil
-	}
-	address.Prefix, err = netip.ParsePrefix(prefix)
+	address.Prefix, err = parsePrefix(prefix)
 	return address, err
+}
+
+// parsePrefix also takes a bare address, as ip prints it for a point-to-point link or a route to one host.
+func parsePrefix(text string) (netip.Prefix, error) {
+	if ip, err := netip.ParseAddr(text); err == nil {
+		return netip.PrefixFrom(ip, ip.BitLen()), nil
+	}
+	return netip.ParsePrefix(text)
 }

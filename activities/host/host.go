@@ -26,6 +26,7 @@ var (
 // Register registers the package's activities.
 func Register(r activities.Registry) {
 	r.Step(plan.Observe, observe)
+	r.Step(ObserveBriefly, observeBriefly)
 	r.Step(plan.Claim, activities.OnNode(claim))
 	r.Step(plan.Packages, activities.OnNode(installPackages))
 	r.Step(plan.System, activities.OnNode(setUpSystem))

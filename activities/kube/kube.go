@@ -80,7 +80,7 @@ func nodeWorks(ctx context.Context, api kubernetes.Interface, n activities.Node)
 }
 
 func verify(ctx context.Context, c *activities.Call) error {
-	submission, err := c.Load(ctx, c.Submission)
+	submission, err := c.Spec(ctx)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/slipway-k8s/slipway/activities"
+	"github.com/slipway-k8s/slipway/activities/alloc"
 	"github.com/slipway-k8s/slipway/pkg/plan"
 	"github.com/slipway-k8s/slipway/pkg/progress"
 	"github.com/slipway-k8s/slipway/pkg/store"
@@ -31,6 +32,7 @@ type Beginning struct {
 
 // Ending says how an operation ended.
 type Ending struct {
+	Cluster string         `json:"cluster"`
 	Epoch   int64          `json:"epoch"`
 	State   progress.State `json:"state"`
 	Message string         `json:"message,omitempty"`
@@ -45,10 +47,14 @@ func Register(r activities.Registry) {
 		return s.Begin(ctx, store.Operation{Cluster: b.Cluster, Run: run, Kind: b.Kind, Requester: b.Requester, Started: b.At})
 	}, activity.RegisterOptions{Name: Begin})
 	r.RegisterActivityWithOptions(func(ctx context.Context, e Ending) error {
+		if err := alloc.Release(ctx, s, e.Cluster, e.Epoch); err != nil {
+			return err
+		}
 		return s.End(ctx, e.Epoch, e.State, e.Message, e.At)
 	}, activity.RegisterOptions{Name: End})
 
 	activities.Question(r, plan.Survey, survey)
+	activities.Question(r, plan.Vet, vet)
 	activities.Question(r, plan.Decide, decide)
 	activities.Question(r, plan.Dissolve, dissolve)
 	r.Step(plan.Forget, func(ctx context.Context, c *activities.Call) error { return s.Forget(ctx, c.Cluster, c.Epoch) })

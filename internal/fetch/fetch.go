@@ -54,7 +54,7 @@ func (c Cache) Get(ctx context.Context, artifact Artifact, progress func(done, t
 	if err := os.MkdirAll(c.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	index := filepath.Join(c.Dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(artifact.URL))))
+	index := c.index(artifact)
 	lock := flock.New(index + ".lock")
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, err
@@ -69,6 +69,19 @@ func (c Cache) Get(ctx context.Context, artifact Artifact, progress func(done, t
 		return nil, fmt.Errorf("download %s: %w", artifact.URL, err)
 	}
 	return programs, atomicfile.Replace(index, func(w io.Writer) error { return json.NewEncoder(w).Encode(programs) })
+}
+
+// Available returns nil if the cache has an artifact, or its source has the artifact's checksum.
+func (c Cache) Available(ctx context.Context, artifact Artifact) error {
+	if _, ok := c.cached(c.index(artifact)); ok {
+		return nil
+	}
+	_, err := checksum(ctx, artifact)
+	return err
+}
+
+func (c Cache) index(artifact Artifact) string {
+	return filepath.Join(c.Dir, fmt.Sprintf("%x.json", sha256.Sum256([]byte(artifact.URL))))
 }
 
 // cached trusts sizes only. The host checks each digest, and Evict drops a file that fails there.
@@ -105,16 +118,10 @@ func (p Program) Evict() error {
 
 // download uses the caller's locked name for its partial file, so one left by a killed worker is reused.
 func (c Cache) download(ctx context.Context, artifact Artifact, partial string, progress func(done, total int64)) ([]Program, error) {
-	var sums strings.Builder
-	if _, err := get(ctx, artifact.ChecksumURL, &sums, 1<<20, func(_, _ int64) {}); err != nil {
-		return nil, fmt.Errorf("read its checksum from %s: %w", artifact.ChecksumURL, err)
+	want, err := checksum(ctx, artifact)
+	if err != nil {
+		return nil, err
 	}
-	want, ok := findSum(sums.String(), path.Base(artifact.URL))
-	if !ok {
-		return nil, fault.New(fault.NeedsPerson, "%s has no SHA-256 for it", artifact.ChecksumURL).
-			Fix("Check that the mirror serves the release's own checksum file.")
-	}
-
 	file, err := os.Create(partial)
 	if err != nil {
 		return nil, err
@@ -136,6 +143,19 @@ func (c Cache) download(ctx context.Context, artifact Artifact, partial string, 
 	}
 	program, err := c.add(artifact.Name, file, partial+".program")
 	return []Program{program}, err
+}
+
+func checksum(ctx context.Context, artifact Artifact) (string, error) {
+	var sums strings.Builder
+	if _, err := get(ctx, artifact.ChecksumURL, &sums, 1<<20, func(_, _ int64) {}); err != nil {
+		return "", fmt.Errorf("read its checksum from %s: %w", artifact.ChecksumURL, err)
+	}
+	want, ok := findSum(sums.String(), path.Base(artifact.URL))
+	if !ok {
+		return "", fault.New(fault.NeedsPerson, "%s has no SHA-256 for it", artifact.ChecksumURL).
+			Fix("Check that the mirror serves the release's own checksum file.")
+	}
+	return want, nil
 }
 
 // get copies at most limit bytes of a URL to w, and returns their SHA-256.

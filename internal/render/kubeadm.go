@@ -128,7 +128,7 @@ func (n Node) registration() nodeRegistration {
 		CRISocket:             "unix:///run/containerd/containerd.sock",
 		Taints:                n.taints(),
 		KubeletExtraArgs:      []arg{{"node-ip", commaList(n.Self.IPs)}},
-		IgnorePreflightErrors: n.Spec.Kubernetes.IgnorePreflightErrors,
+		IgnorePreflightErrors: n.Spec.IgnoredByKubeadm(),
 		// An earlier step has pulled the images. kubeadm would add its own pause image, also where another is set.
 		ImagePullPolicy: "Never",
 	}
@@ -170,12 +170,32 @@ func (n Node) controllerManagerArgs() (spec.Settings, error) {
 			return nil, fmt.Errorf("kubernetes.kubeadm: %w", err)
 		}
 	}
+	own, err := nodeMaskArgs(n.Spec)
+	if err != nil {
+		return nil, err
+	}
 	if n.Spec.Network.Plugin == spec.Bridge {
 		// Each node's range is fixed in the plan, so that routes can be laid before the node exists.
-		args := &settings.ControllerManager.ExtraArgs
-		*args = slices.Insert(*args, 0, arg{"allocate-node-cidrs", "false"})
+		own = append(own, arg{"allocate-node-cidrs", "false"})
 	}
+	settings.ControllerManager.ExtraArgs = append(own, settings.ControllerManager.ExtraArgs...)
 	return json.Marshal(settings)
+}
+
+// APIServerArg returns the value that the cluster file gives one of the API server's flags, if any.
+func APIServerArg(c *spec.Cluster, name string) (value string) {
+	var settings struct {
+		APIServer struct {
+			ExtraArgs []arg `json:"extraArgs"`
+		} `json:"apiServer"`
+	}
+	_ = json.Unmarshal(c.Kubernetes.Kubeadm, &settings) // The file's checks have seen to its form.
+	for _, a := range settings.APIServer.ExtraArgs {
+		if a.Name == name {
+			value = a.Value
+		}
+	}
+	return value
 }
 
 // splitImage turns REPOSITORY/NAME:TAG into the two parts that kubeadm puts around a name of its own.

@@ -18,6 +18,8 @@ type Facts struct {
 	Addresses []Address `json:"addresses"`
 	// Resolved is what the host's SSH address resolves to on the host itself.
 	Resolved []netip.Addr `json:"resolved,omitempty"`
+	// Routes are the destinations of the host's own routes, but for the default ones.
+	Routes []netip.Prefix `json:"routes,omitempty"`
 	// DefaultDevices are the devices of the default routes, the best first.
 	DefaultDevices []string `json:"defaultDevices,omitempty"`
 
@@ -53,6 +55,7 @@ type Address struct {
 	Device string       `json:"device"`
 	Prefix netip.Prefix `json:"prefix"`
 	MTU    int          `json:"mtu"`
+	MAC    string       `json:"mac,omitempty"`
 }
 
 // Owner is the cluster that has claimed a host.
@@ -79,6 +82,15 @@ func (f *Facts) Has(programs ...string) bool {
 
 // Runs reports whether a systemd unit is enabled and active.
 func (f *Facts) Runs(unit string) bool { return slices.Contains(f.Units, unit) }
+
+// Networks returns the subnets that the host is on.
+func (f *Facts) Networks() []netip.Prefix {
+	networks := make([]netip.Prefix, len(f.Addresses))
+	for i, address := range f.Addresses {
+		networks[i] = address.Prefix.Masked()
+	}
+	return networks
+}
 
 // Lookup finds ip among the host's addresses.
 func (f *Facts) Lookup(ip netip.Addr) (Address, bool) {

@@ -1,72 +1,79 @@
 package plan
 
 import (
-	"net"
 	"net/netip"
 	"slices"
 
-	"github.com/apparentlymart/go-cidr/cidr"
-
+	"github.com/slipway-k8s/slipway/internal/render"
+	"github.com/slipway-k8s/slipway/pkg/netindex"
 	"github.com/slipway-k8s/slipway/pkg/spec"
 )
 
-// assignPodRanges gives each member of a bridge cluster the lowest free part of each pod range.
+// assignPodRanges checks that each pod range has a part for every member, and in a bridge cluster gives
+// each member the lowest that is free. Other plugins leave that to the controller manager.
 func (p *planner) assignPodRanges() {
-	members := p.plan.Members
-	var pools []netip.Prefix
-	if p.Spec.Network.Plugin == spec.Bridge {
-		pools = p.Spec.Network.PodCIDR.Prefixes()
-	}
-	// Until the cluster exists the pod range may change, and what was cut from the old one is void.
-	taken := map[netip.Prefix]bool{}
-	for i := range members {
-		if !slices.EqualFunc(members[i].PodCIDRs, pools, func(own, pool netip.Prefix) bool {
-			return own.Bits() == nodeMask(pool) && pool.Contains(own.Addr())
-		}) {
-			members[i].PodCIDRs = nil
+	members, network := p.plan.Members, p.Spec.Network
+	pools := network.PodCIDR.Prefixes()
+	masks := make([]int, len(pools))
+	for i, pool := range pools {
+		var err error
+		if masks[i], err = render.NodeMask(p.Spec, pool); err == nil {
+			err = netindex.CheckPodRange(pool, network.ServiceCIDR[i].CIDR, masks[i], len(members))
 		}
-		for _, own := range members[i].PodCIDRs {
+		if err != nil {
+			p.refuse("network.podCIDR: %v", err)
+			return
+		}
+		p.checkRoom(pool.Addr().BitLen() - masks[i])
+	}
+
+	// Until the cluster exists the ranges may change, and what was cut from the old ones is void.
+	fits := func(own netip.Prefix, i int) bool {
+		return i < len(pools) && own.Bits() == masks[i] && pools[i].Contains(own.Addr()) && !own.Overlaps(network.ServiceCIDR[i].CIDR)
+	}
+	taken := map[netip.Prefix]bool{}
+	for m := range members {
+		own := members[m].PodCIDRs
+		valid := network.Plugin == spec.Bridge && len(own) == len(pools)
+		for i := range own {
+			valid = valid && fits(own[i], i)
+		}
+		if !valid {
+			members[m].PodCIDRs = nil
+		}
+		for _, own := range members[m].PodCIDRs {
 			taken[own] = true
 		}
 	}
-
-	for family, pool := range pools {
+	if network.Plugin != spec.Bridge {
+		return
+	}
+	for i, pool := range pools {
 		next := 0
-		for i := range members {
-			for len(members[i].PodCIDRs) == family {
-				own, ok := subnet(pool, nodeMask(pool), next)
-				if !ok {
-					p.refuse("network.podCIDR: %s is too small for %d hosts with a /%d each. Use a larger range.",
-						pool, len(members), nodeMask(pool))
+		for m := range members {
+			for ; len(members[m].PodCIDRs) == i; next++ {
+				own, err := netindex.NodeRange(pool, masks[i], next)
+				if err != nil {
+					p.refuse("network.podCIDR: %v", err)
 					return
 				}
-				if next++; !taken[own] {
-					members[i].PodCIDRs = append(members[i].PodCIDRs, own)
+				if !taken[own] && fits(own, i) {
+					members[m].PodCIDRs = append(slices.Clip(members[m].PodCIDRs), own)
 				}
 			}
 		}
 	}
 }
 
-// nodeMask is the controller manager's default.
-func nodeMask(pool netip.Prefix) int {
-	if pool.Addr().Is4() {
-		return 24
+// checkRoom refuses a host whose own maxPods exceeds the addresses of a node's range, which has so many bits.
+func (p *planner) checkRoom(bits int) {
+	const reserved = 3 // the network, the gateway and the broadcast address
+	for host := range p.observed {
+		if pods := render.MaxPods(p.Spec.Kubernetes.Kubelet, host.Kubelet); bits < 31 && pods > 1<<bits-reserved {
+			p.refuse("%s has maxPods %d, and each node's range holds %d. Lower it, or raise kubernetes.kubelet.maxPods, which sizes the ranges.",
+				host.ID(), pods, 1<<bits-reserved)
+		}
 	}
-	return 64
-}
-
-func subnet(pool netip.Prefix, bits, n int) (netip.Prefix, bool) {
-	if bits < pool.Bits() {
-		return netip.Prefix{}, false
-	}
-	base := &net.IPNet{IP: pool.Addr().AsSlice(), Mask: net.CIDRMask(pool.Bits(), pool.Addr().BitLen())}
-	part, err := cidr.Subnet(base, bits-pool.Bits(), n)
-	if err != nil {
-		return netip.Prefix{}, false
-	}
-	first, _ := netip.AddrFromSlice(part.IP)
-	return netip.PrefixFrom(first.Unmap(), bits), true
 }
 
 // checkBridge refuses hosts that cannot be each other's next hop.

@@ -43,8 +43,8 @@ func (p *planner) checkChanges() {
 	}{
 		{"kubernetes.version", founded, old.Kubernetes.Version, now.Kubernetes.Version},
 		{"network.plugin", founded, old.Network.Plugin, now.Network.Plugin},
-		{"network.podCIDR", founded, old.Network.PodCIDR, now.Network.PodCIDR},
-		{"network.serviceCIDR", founded, old.Network.ServiceCIDR, now.Network.ServiceCIDR},
+		{"network.podCIDR", founded, old.Network.PodCIDR.Prefixes(), now.Network.PodCIDR.Prefixes()},
+		{"network.serviceCIDR", founded, old.Network.ServiceCIDR.Prefixes(), now.Network.ServiceCIDR.Prefixes()},
 		{"network.dnsDomain", founded, old.Network.DNSDomain, now.Network.DNSDomain},
 		{"kubernetes.extraSANs", joined, old.Kubernetes.ExtraSANs, now.Kubernetes.ExtraSANs},
 		{"kubernetes.kubeadm", joined, old.Kubernetes.Kubeadm, now.Kubernetes.Kubeadm},

@@ -82,7 +82,6 @@ func (p *planner) admitHosts() {
 	}
 	p.plan.Members = append(p.plan.Members, promoted...)
 	p.keepUnlisted(matched)
-	p.assignPodRanges()
 }
 
 // checkMove refuses to change what Kubernetes or etcd already knows a member by.

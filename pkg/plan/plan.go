@@ -44,24 +44,52 @@ type Plan struct {
 	Notes []string
 }
 
-// Make returns the plan, or a fault.Invalid error that lists every reason for refusing.
+// Refusal is one reason why no plan can be made.
+type Refusal struct {
+	// Check says what kind of reason it is: remains, platform, names, subnet, pod-range or settings.
+	Check string
+	// Host is the spec.Host.ID of the one host that is at fault, if there is one.
+	Host string
+	// Text gives the cause and the remedy.
+	Text string
+}
+
+// Refusals is every reason why no plan can be made.
+type Refusals []Refusal
+
+func (rs Refusals) Error() string {
+	lines := make([]string, len(rs))
+	for i, r := range rs {
+		lines[i] = r.Text
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Make returns the plan, or a fault.Invalid error with Refusals in its chain.
 func Make(in Input) (*Plan, error) {
 	p := &planner{Input: in}
-	p.checkHosts()
-	if len(p.refusals) == 0 {
-		p.admitHosts()
+	p.check("platform", p.checkHosts)
+	placed := p.check("names", p.admitHosts)
+	if placed {
+		p.check("settings", p.checkChanges)
+		p.check("pod-range", p.assignPodRanges)
+		p.check("subnet", p.checkBridge)
 	}
 	if len(p.refusals) == 0 {
-		p.checkChanges()
-		p.checkBridge()
-	}
-	if len(p.refusals) == 0 {
-		p.addSteps()
+		p.check("settings", p.addSteps)
 	}
 	if len(p.refusals) > 0 {
-		return nil, fault.New(fault.Invalid, "%s", strings.Join(p.refusals, "\n"))
+		return nil, &fault.Error{Kind: fault.Invalid, Cause: p.refusals}
 	}
 	return &p.plan, nil
+}
+
+// Locate returns the names and addresses that Make would give the members, as far as they can be told
+// even if it would refuse, and what stands in the way of the others.
+func Locate(in Input) ([]node.Member, Refusals) {
+	p := &planner{Input: in}
+	p.check("names", p.admitHosts)
+	return p.plan.Members, p.refusals
 }
 
 // Supports returns a fault.Invalid error for a valid cluster file that no plan can be made for.
@@ -70,6 +98,10 @@ func Supports(c *spec.Cluster) error {
 		return fault.New(fault.Invalid, "network.plugin: Slipway does not install %s", plugin).
 			Fix("Use bridge, or use none and install %s yourself.", plugin)
 	}
+	if c.Etcd.External != nil {
+		return fault.New(fault.Invalid, "etcd.external: Slipway does not create clusters on an external etcd").
+			Fix("Remove it, and etcd runs on the control planes.")
+	}
 	return nil
 }
 
@@ -77,13 +109,24 @@ type planner struct {
 	Input
 	plan     Plan
 	admitted map[string]bool // the names of the members that were observed
-	refusals []string
 	// lastRestart is the ID of the latest step that restarts containerd under running pods.
 	lastRestart []string
+
+	refusals Refusals
+	// about is the check and the host that a refusal now concerns.
+	about Refusal
+}
+
+// check runs a part of the planner, and reports whether it refused nothing.
+func (p *planner) check(name string, part func()) bool {
+	before := len(p.refusals)
+	p.about.Check = name
+	part()
+	return len(p.refusals) == before
 }
 
 func (p *planner) refuse(format string, args ...any) {
-	p.refusals = append(p.refusals, fmt.Sprintf(format, args...))
+	p.refusals = append(p.refusals, Refusal{p.about.Check, p.about.Host, fmt.Sprintf(format, args...)})
 }
 
 func (p *planner) note(format string, args ...any) {
@@ -92,7 +135,9 @@ func (p *planner) note(format string, args ...any) {
 
 // observed yields the hosts that have facts, in the file's order.
 func (p *planner) observed(yield func(spec.Host, *node.Facts) bool) {
+	defer func() { p.about.Host = "" }()
 	for _, host := range p.Spec.Hosts {
+		p.about.Host = host.ID()
 		if facts := p.Facts[host.ID()]; facts != nil && !yield(host, facts) {
 			return
 		}

@@ -42,8 +42,10 @@ func TestRefusals(t *testing.T) {
 		{fresh, func(w *world) { w.Facts["w"].DefaultDevices = nil }, "w has no clear address"},
 		{fresh, func(w *world) { w.Facts["w"].Addresses[0] = on("eth0", "198.51.100.2/24") }, "share no subnet"},
 		{fresh, func(w *world) { w.Facts["w"].Addresses[0] = on("eth0", "192.0.2.2/32") }, "share no subnet"},
-		{fresh, func(w *world) { w.Spec.Network.PodCIDR = ranges("10.244.0.0/24") }, "too small for 2 hosts"},
-		{fresh, func(w *world) { w.Spec.Network.PodCIDR = ranges("10.244.0.0/25") }, "too small for 2 hosts"},
+		{fresh, func(w *world) { w.Spec.Network.PodCIDR = ranges("10.244.0.0/24") }, "too small for 2 nodes"},
+		{fresh, func(w *world) { w.Spec.Network.PodCIDR = ranges("10.244.0.0/25") }, "too small for even one node"},
+		{fresh, func(w *world) { w.host("w").Kubelet = spec.Settings(`{"maxPods":254}`) }, "each node's range holds 253"},
+		{fresh, func(w *world) { w.Spec.Etcd.External = &spec.ExternalEtcd{} }, "etcd.external"},
 
 		{created, func(w *world) { rename(w, "w", "x") }, "cannot be renamed. Give it name: w."},
 		{created, func(w *world) { w.host("w").Role = spec.ControlPlane }, "Give it role: worker."},

@@ -13,6 +13,8 @@ type Action string
 // The actions on a host.
 const (
 	Observe      Action = "facts"
+	Measure      Action = "measure"
+	Preflight    Action = "preflight"
 	Claim        Action = "claim"
 	Packages     Action = "packages"
 	System       Action = "system"
@@ -32,11 +34,15 @@ const (
 
 // The actions on a cluster.
 const (
-	Survey   Action = "survey"
-	Decide   Action = "plan"
-	Verify   Action = "verify"
-	Dissolve Action = "plan-reset"
-	Forget   Action = "forget"
+	Survey     Action = "survey"
+	Allocate   Action = "allocate"
+	Vet        Action = "vet"
+	CheckHosts Action = "check-hosts"
+	CheckPorts Action = "check-ports"
+	Decide     Action = "plan"
+	Verify     Action = "verify"
+	Dissolve   Action = "plan-reset"
+	Forget     Action = "forget"
 )
 
 var summaries = map[Action]string{
@@ -57,6 +63,12 @@ var summaries = map[Action]string{
 	Ready:        "Wait until the node reaches a Service",
 	Reset:        "Remove Kubernetes",
 	Survey:       "List the hosts",
+	Measure:      "Measure the host",
+	Preflight:    "Pass the host check",
+	Allocate:     "Allocate ranges and ports",
+	Vet:          "Find the new hosts",
+	CheckHosts:   "Check the hosts",
+	CheckPorts:   "Check the ports",
 	Decide:       "Plan",
 	Verify:       "Wait until the cluster works",
 	Dissolve:     "List the hosts to reset",

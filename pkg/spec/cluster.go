@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"net/netip"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -56,6 +57,20 @@ func (c *Cluster) SchedulesOnControlPlanes() bool {
 	return !slices.ContainsFunc(c.Hosts, func(h Host) bool { return h.Role == Worker })
 }
 
+// WithRanges returns a copy of the cluster with the ranges that the allocator has chosen, one for each of its own.
+// It makes the checks that had to wait for them. Any error is a Faults.
+func (c *Cluster) WithRanges(pods, services []netip.Prefix) (*Cluster, error) {
+	resolved := *c
+	n := &resolved.Network
+	n.PodCIDR, n.ServiceCIDR = n.PodCIDR.with(pods), n.ServiceCIDR.with(services)
+	at := (&place{report: &report{}}).key("network")
+	if n.PodCIDR.families() != n.ServiceCIDR.families() {
+		at.fault("podCIDR is %v and serviceCIDR is %v; they need the same IP families in the same order", pods, services)
+	}
+	n.complete(at)
+	return &resolved, at.report.err()
+}
+
 // checkKind reports whether this is a cluster file at all. If it is another program's, that is its only fault.
 func (c *Cluster) checkKind(at *place) bool {
 	c.APIVersion, c.Kind = cmp.Or(c.APIVersion, apiVersion), cmp.Or(c.Kind, kind)
@@ -96,4 +111,6 @@ func (c *Cluster) complete(at *place, dir string) {
 	c.Sources.complete(at.key("sources"))
 	c.Images.complete(at.key("images"))
 	completeRegistries(at.key("registries"), c.Registries)
+	c.Etcd.complete(at.key("etcd"))
+	c.Checks.complete(at.key("checks"), c.Hosts)
 }

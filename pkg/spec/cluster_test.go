@@ -76,7 +76,7 @@ func TestDefaults(t *testing.T) {
 		Kubernetes: Kubernetes{Version: "1.34.3"},
 		SSH:        login,
 		Hosts:      []Host{{Address: "192.0.2.1", Role: ControlPlane, SSH: login}},
-		Network:    Network{Plugin: Bridge, PodCIDR: Ranges{{defaultPods}}, ServiceCIDR: Ranges{{defaultServices}}, DNSDomain: "cluster.local"},
+		Network:    Network{Plugin: Bridge, PodCIDR: Ranges{{CIDR: defaultPods}}, ServiceCIDR: Ranges{{CIDR: defaultServices}}, DNSDomain: "cluster.local"},
 		Containerd: Containerd{Version: line.Containerd, RuncVersion: line.Runc, CNIPluginsVersion: line.CNIPlugins},
 		Sources: Sources{
 			Kubernetes: "https://dl.k8s.io/release",

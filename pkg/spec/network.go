@@ -24,6 +24,19 @@ func (r Ranges) Prefixes() []netip.Prefix {
 	return prefixes
 }
 
+// known reports whether every range has its CIDR.
+func (r Ranges) known() bool {
+	return !slices.ContainsFunc(r, func(one Range) bool { return !one.CIDR.IsValid() })
+}
+
+func (r Ranges) with(prefixes []netip.Prefix) Ranges {
+	r = slices.Clone(r)
+	for i := range r {
+		r[i].CIDR = prefixes[i]
+	}
+	return r
+}
+
 // families names the ranges' IP families, in order.
 func (r Ranges) families() string {
 	names := make([]string, len(r))
@@ -60,11 +73,18 @@ func (n *Network) complete(at *place) {
 	pods, services := at.key("podCIDR"), at.key("serviceCIDR")
 	n.PodCIDR.complete(pods, defaultPods)
 	n.ServiceCIDR.complete(services, defaultServices)
-	if services.sound() {
+	if slices.ContainsFunc(n.PodCIDR, func(r Range) bool { return r.MaxServices != 0 }) {
+		pods.fault("maxServices belongs in serviceCIDR")
+	}
+	if services.sound() && n.ServiceCIDR.known() {
 		checkServiceSize(services, n.ServiceCIDR)
 	}
-	if pods.sound() && services.sound() {
+	switch {
+	case !pods.sound() || !services.sound():
+	case n.PodCIDR.known() && n.ServiceCIDR.known():
 		n.checkPair(pods, services)
+	case len(n.PodCIDR) != len(n.ServiceCIDR):
+		services.fault("give as many ranges as podCIDR has, one for each IP family")
 	}
 }
 
@@ -76,7 +96,7 @@ func (r *Ranges) complete(at *place, fallback netip.Prefix) {
 	for _, one := range *r {
 		firstIPs = append(firstIPs, one.CIDR.Addr())
 	}
-	if at.sound() && !onePerFamily(firstIPs) {
+	if at.sound() && (len(*r) > 2 || (r.known() && !onePerFamily(firstIPs))) {
 		at.fault("give at most one IPv4 and one IPv6 range")
 	}
 }
@@ -106,7 +126,7 @@ func (n *Network) checkPair(pods, services *place) {
 	}
 	for i, pod := range n.PodCIDR.Prefixes() {
 		switch service := n.ServiceCIDR[i].CIDR; {
-		case !pod.Overlaps(service):
+		case !pod.Overlaps(service), n.ServiceCIDR[i].MaxServices != 0:
 		case services.given():
 			services.fault("%s overlaps podCIDR %s; change one of them", service, pod)
 		default:

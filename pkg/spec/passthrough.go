@@ -13,7 +13,7 @@ var ownedByKubeadm = []struct{ path, remedy string }{
 	{"imageRepository", "use images.registry"},
 	{"networking", "use network.podCIDR, network.serviceCIDR and network.dnsDomain"},
 	{"apiServer.certSANs", "use kubernetes.extraSANs"},
-	{"etcd.external", "remove it, since etcd runs on the control planes"},
+	{"etcd.external", "use etcd.external, at the top level"},
 	{"etcd.local.dataDir", "remove it, and mount the disk at /var/lib/etcd"},
 }
 

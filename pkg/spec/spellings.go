@@ -35,8 +35,20 @@ func (r *Range) decode(at *place) {
 		return
 	}
 	decodeStruct(at, reflect.ValueOf(r).Elem())
-	if !r.CIDR.IsValid() {
+	switch {
+	case *r == Range{}:
 		at.key("cidr").fault("is required; give a range such as 10.244.0.0/16")
+	case *r == Range{CIDR: r.CIDR}:
+	case *r == Range{MaxServices: r.MaxServices}:
+		if r.MaxServices < 1 || r.MaxServices > 1<<maxServiceBits-2 {
+			at.key("maxServices").fault("must be from 1 to %d", 1<<maxServiceBits-2)
+		}
+	case *r != Range{Pool: r.Pool, Size: r.Size}:
+		at.fault("give one of cidr, pool with size, or maxServices")
+	case r.Pool == "":
+		at.key("pool").fault("is required with size; slipway alloc pool list shows the pools")
+	case r.Size < 1 || r.Size > 128:
+		at.key("size").fault("must be the range's prefix length, such as 16")
 	}
 }
 

@@ -38,7 +38,7 @@ hosts:
 # network:
 #   plugin: bridge                      ## needs the hosts on one subnet; with none, you install your own
 #   podCIDR: 10.244.0.0/16
-#   serviceCIDR: 10.96.0.0/12
+#   serviceCIDR: 10.96.0.0/12           ## or, for either, {pool: NAME, size: 16}: see slipway alloc
 
 ## Mirrors, for hosts that cannot reach the public registries.
 # images:

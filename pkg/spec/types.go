@@ -20,6 +20,8 @@ type Cluster struct {
 	Sources    Sources           `json:"sources"`
 	Images     Images            `json:"images"`
 	Registries []Registry        `json:"registries,omitempty"`
+	Etcd       Etcd              `json:"etcd,omitzero"`
+	Checks     Checks            `json:"checks,omitzero"`
 
 	// origin lets Submit point at lines. It is nil in a Cluster that did not come from Parse.
 	origin *place
@@ -148,9 +150,14 @@ type Network struct {
 // range, a list, or a comma-separated string.
 type Ranges []Range
 
-// Range is a range of addresses.
+// Range is a range of addresses. One that the allocator chooses has no CIDR until Cluster.WithRanges gives it one.
 type Range struct {
 	CIDR netip.Prefix `json:"cidr,omitzero"`
+	// Pool and Size draw a range with that prefix length from a pool.
+	Pool string `json:"pool,omitempty"`
+	Size int    `json:"size,omitempty"`
+	// MaxServices carves a Service range from the end of the pod range.
+	MaxServices int `json:"maxServices,omitempty"`
 }
 
 // Containerd chooses the runtime for hosts that have none, and configures it on all hosts.

@@ -32,6 +32,16 @@ func (s *Store) AllocateAs(ctx context.Context, cluster string, epoch int64, req
 	return grant, err
 }
 
+// Preview returns what Allocate would grant, and changes nothing.
+func (s *Store) Preview(ctx context.Context, request netindex.Request) (netindex.Grant, error) {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return netindex.Grant{}, err
+	}
+	defer func() { _ = tx.Rollback() }()
+	return allocate(ctx, tx, request)
+}
+
 func allocate(ctx context.Context, tx *sql.Tx, request netindex.Request) (netindex.Grant, error) {
 	if err := request.Validate(); err != nil {
 		return netindex.Grant{}, err

@@ -61,13 +61,16 @@ func (s *Store) Begin(ctx context.Context, op Operation) (epoch int64, err error
 	return epoch, err
 }
 
-// End records how an operation ended, once, and drops the facts that it gathered.
+// End records how an operation ended, once, and drops its facts and findings.
 func (s *Store) End(ctx context.Context, epoch int64, state progress.State, message string, at time.Time) error {
 	return s.transact(ctx, func(tx *sql.Tx) error { return end(ctx, tx, epoch, state, message, at) })
 }
 
 func end(ctx context.Context, tx *sql.Tx, epoch int64, state progress.State, message string, at time.Time) error {
 	if _, err := tx.ExecContext(ctx, `DELETE FROM facts WHERE epoch = $1`, epoch); err != nil {
+		return err
+	}
+	if _, err := tx.ExecContext(ctx, `DELETE FROM findings WHERE scope = $1`, ScopeOf(epoch)); err != nil {
 		return err
 	}
 	_, err := tx.ExecContext(ctx, `UPDATE operations SET state = $1, message = $2, ended = $3 WHERE epoch = $4 AND ended = 0`,

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/slipway-k8s/slipway/pkg/progress"
+	"github.com/slipway-k8s/slipway/pkg/spec"
 )
 
 func init() { versions = append(versions, "1.32.3", "1.34.3") }
@@ -86,8 +87,12 @@ func TestSoakBadSettingIsCorrectedByAnotherApply(t *testing.T) {
 func TestSoakOnItsOwnHostWithItsOwnContainerd(t *testing.T) {
 	// As Docker's packages leave a host: containerd runs, with the CRI switched off.
 	const theirs = "disabled_plugins = [\"cri\"]"
+	cluster, err := spec.Load(os.Getenv(labFileEnv))
+	if err != nil {
+		t.Fatal(err)
+	}
 	on(t, "n5", `
-		version=$(sed -n '/^containerd:/,$s/^  version: //p' <<<'`+read(t, os.Getenv(labFileEnv))+`')
+		version=`+cluster.Containerd.Version+`
 		curl -fsS "http://198.18.0.1:8080/containerd/v$version/containerd-static-$version-linux-$(dpkg --print-architecture).tar.gz" | tar -xz -C /usr
 		mkdir -p /etc/containerd && echo '`+theirs+`' >/etc/containerd/config.toml
 		printf '[Service]\nType=notify\nExecStart=/usr/bin/containerd\nDelegate=yes\nKillMode=process\n[Install]\nWantedBy=multi-user.target\n' \

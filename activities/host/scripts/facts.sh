@@ -1,29 +1,46 @@
 # shellcheck shell=bash disable=SC2154
-# Usage: SSH_ADDRESS
-# Prints a line for each fact, and changes nothing.
+# Usage: SSH_ADDRESS [brief]
+# Prints a line for each fact, and changes nothing. The brief form is all that the port check needs.
 has() { command -v "$1" >/dev/null; }
 installed() { grep -sqxF -- "$1" "$state/installed"; }
 
-echo "hostname $(</proc/sys/kernel/hostname)"
-echo "machine $(cat /etc/machine-id 2>/dev/null)"
-echo "arch $(uname -m)"
+# say KEY FILE prints a file's first line.
+say() {
+  local value=''
+  read -r value 2>/dev/null <"$2" || true
+  echo "$1 $value"
+}
+
+say hostname /proc/sys/kernel/hostname
+say machine /etc/machine-id
 [ ! -d /run/systemd/system ] || echo systemd
 
 if has ip; then
   ip -o address show scope global | while read -r _ device _ prefix flags; do
     case "$device $flags" in "lo "* | "slipway0 "* | *temporary* | *dadfailed*) continue ;; esac
-    echo "address $device $(cat "/sys/class/net/$device/mtu" 2>/dev/null || echo 1500) $prefix"
+    mtu=1500
+    read -r mtu 2>/dev/null <"/sys/class/net/$device/mtu" || true
+    say "address $device $mtu $prefix" "/sys/class/net/$device/address"
   done
-  for family in 4 6; do
-    { ip -$family route show default 2>/dev/null || true; } | sed -n 's/.* dev \([^ ]*\).*/default \1/p'
+  { ip -4 -o route && ip -6 -o route 2>/dev/null || true; } | while read -r to rest; do
+    device=${rest#*dev }
+    case "$to $rest " in
+    "default "*"dev "*) echo "default ${device%% *}" ;;
+    *" proto 83 "* | *" dev slipway0 "*) ;;
+    *) echo "route $to" ;;
+    esac
   done
 fi
 echo "resolved $1"
-{ timeout 5 getent ahosts "$1" || true; } | sed -n 's/^\([^ ]*\) *STREAM.*/resolved \1/p'
-
-[ ! -f "$state/owner" ] || echo "owner $(cut -d' ' -f1,2 "$state/owner")"
-remains | sed 's/^/remains /'
+if [[ $1 == *[a-z]* && $1 != *:* ]]; then
+  { timeout 5 getent ahosts "$1" || true; } | sed -n 's/^\([^ ]*\) *STREAM.*/resolved \1/p'
+fi
+[ ! -f "$state/owner" ] || say owner "$state/owner"
 if joined; then echo joined; fi
+[ "${2:-}" != brief ] || exit 0
+
+echo "arch $(uname -m)"
+remains | sed 's/^/remains /'
 if control_plane; then echo control-plane; fi
 [ ! -d /var/lib/etcd/member ] || echo etcd-data
 [ ! -s "$kube/pki/ca.crt" ] || echo "ca $(sha256sum <"$kube/pki/ca.crt")"

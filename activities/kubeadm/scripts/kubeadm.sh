@@ -18,6 +18,7 @@ prune() {
 # start_over removes what an interrupted kubeadm derived, since it would refuse those files or trust torn ones.
 # The CAs and etcd's data always stay.
 start_over() {
+  systemctl stop slipway-portcheck.service 2>/dev/null || true
   stop_node
   rm -f "$kube"/{admin,super-admin,kubelet,bootstrap-kubelet,controller-manager,scheduler}.conf \
     "$kube"/manifests/{etcd,kube-apiserver,kube-controller-manager,kube-scheduler}.yaml \

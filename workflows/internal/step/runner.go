@@ -86,7 +86,7 @@ func (r *Runner) record(name string, result, input any) error {
 }
 
 func (r *Runner) finish(err error) error {
-	end := operation.Ending{Epoch: r.ref.Epoch, State: progress.Succeeded, At: workflow.Now(r.ctx)}
+	end := operation.Ending{Cluster: r.ref.Cluster, Epoch: r.ref.Epoch, State: progress.Succeeded, At: workflow.Now(r.ctx)}
 	switch {
 	case errors.Is(err, errAborted):
 		end.State, end.Message = progress.Aborted, r.halfDone()
@@ -104,10 +104,10 @@ func (r *Runner) finish(err error) error {
 	return err
 }
 
-// Start adds steps, and returns at once. A step whose ID has run before runs again. One that is still open is left to go on.
+// Start adds steps that are plain activities, and returns at once. A step whose ID has run before runs again. One that is still open is left to go on.
 func (r *Runner) Start(steps ...plan.Step) {
 	for _, s := range steps {
-		r.add(&task{Step: s})
+		r.add(&task{Step: s, work: Activity(nil)})
 	}
 	r.dispatch()
 }
@@ -118,12 +118,20 @@ func (r *Runner) Do(steps ...plan.Step) error {
 	return r.Until(func() bool { return r.All(steps, progress.State.Ended) })
 }
 
-// Ask runs a step that was registered with activities.Question, and stores its answer in result.
-func (r *Runner) Ask(s plan.Step, arg, result any) error {
-	r.add(&task{Step: s, args: []any{arg}, result: result})
+// Go adds a step with work of its own, and returns at once.
+func (r *Runner) Go(s plan.Step, work Work) {
+	r.add(&task{Step: s, work: work})
 	r.dispatch()
+}
+
+// Run is like Go, and waits like Do.
+func (r *Runner) Run(s plan.Step, work Work) error {
+	r.Go(s, work)
 	return r.Until(func() bool { return r.State(s).Ended() })
 }
+
+// Use makes the steps that start from now on work from another submission.
+func (r *Runner) Use(submission string) { r.ref.Submission = submission }
 
 // Until waits for a condition. It returns an error if the operation must stop.
 func (r *Runner) Until(condition func() bool) error {

@@ -1,7 +1,6 @@
 package step
 
 import (
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -20,18 +19,10 @@ var (
 	slow  = temporal.RetryPolicy{InitialInterval: 10 * time.Second, BackoffCoefficient: 1.2, MaximumInterval: time.Minute}
 )
 
-const (
-	// heartbeatTimeout is how soon another worker takes over from a dead one.
-	heartbeatTimeout = 10 * activities.BeatInterval
-	// attemptTimeout is only a backstop: jobs, transfers and connections have tighter limits of their own.
-	attemptTimeout = 3 * time.Hour
-)
-
 // task is a step and what has become of it.
 type task struct {
 	plan.Step
-	args   []any
-	result any
+	work Work
 
 	state          progress.State
 	started, ended time.Time
@@ -79,31 +70,25 @@ func (r *Runner) rest(ctx workflow.Context, t *task) {
 	}
 }
 
-// attempt runs the task's activity under a policy until it ends or is interrupted, and sorts the outcome.
+// attempt runs the task's work under a policy until it ends or is interrupted, and sorts the outcome.
 func (r *Runner) attempt(ctx workflow.Context, t *task, policy temporal.RetryPolicy, interrupted func() bool) {
 	r.ref.Try++
-	ref := r.ref
-	ref.Step, ref.Host = t.ID, t.Host
-	t.activity = fmt.Sprintf("%s#%d", t.ID, ref.Try)
+	try := Try{Step: t.Step, Ref: r.ref, Policy: policy}
+	try.Ref.Step, try.Ref.Host = t.ID, t.Host
+	t.activity = try.id()
 	defer func() { t.activity = "" }()
 
-	scoped, cancel := workflow.WithCancel(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		ActivityID:          t.activity,
-		Summary:             t.title(),
-		StartToCloseTimeout: attemptTimeout,
-		HeartbeatTimeout:    heartbeatTimeout,
-		WaitForCancellation: true,
-		RetryPolicy:         &policy,
-	}))
+	scoped, cancel := workflow.WithCancel(ctx)
 	defer cancel()
-	future := workflow.ExecuteActivity(scoped, string(t.Action), append([]any{ref}, t.args...)...)
+	future, outcome := workflow.NewFuture(ctx)
+	workflow.Go(scoped, func(ctx workflow.Context) { outcome.SetError(t.work(ctx, try)) })
 	_ = workflow.Await(ctx, func() bool { return future.IsReady() || interrupted() })
 	cut := !future.IsReady()
 	if cut {
 		cancel()
 	}
 
-	switch err := future.Get(ctx, t.result); {
+	switch err := future.Get(ctx, nil); {
 	case err == nil:
 		t.state, t.err = progress.Succeeded, nil
 	case cut && t.state == progress.Parked:
@@ -116,11 +101,4 @@ func (r *Runner) attempt(ctx workflow.Context, t *task, policy temporal.RetryPol
 			r.halt(t.err)
 		}
 	}
-}
-
-func (t *task) title() string {
-	if t.Host == "" {
-		return t.Summary()
-	}
-	return t.Host + ": " + t.Summary()
 }
