@@ -23,7 +23,6 @@ func (p *planner) checkHosts() {
 	machines := map[string]string{}
 	for host, facts := range p.observed {
 		p.check("remains", func() { p.checkOwner(host, facts) })
-		p.about.Check = "platform"
 		switch {
 		case facts.Arch != "amd64" && facts.Arch != "arm64":
 			p.refuse("%s has the architecture %s. Use amd64 or arm64 hosts.", host.ID(), facts.Arch)

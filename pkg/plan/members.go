@@ -58,7 +58,7 @@ func (p *planner) admitHosts() {
 			p.refuse("%s and %s each have the name or the address of the member %s. Change one host at a time.",
 				members[place].Host, host.ID(), p.Record.Members[place].Name)
 		case known:
-			p.checkMove(p.Record.Members[place], member, facts)
+			p.check("settings", func() { p.checkMove(p.Record.Members[place], member, facts) })
 			if old := members[place]; old.Address != member.Address && facts.Owner == nil {
 				p.note("%s was at %s. Slipway no longer looks after that machine, which keeps whatever was installed on it.", old.Name, old.Address)
 			}

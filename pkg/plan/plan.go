@@ -3,6 +3,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -89,7 +90,7 @@ func Make(in Input) (*Plan, error) {
 func Locate(in Input) ([]node.Member, Refusals) {
 	p := &planner{Input: in}
 	p.check("names", p.admitHosts)
-	return p.plan.Members, p.refusals
+	return p.plan.Members, slices.DeleteFunc(p.refusals, func(r Refusal) bool { return r.Check != "names" })
 }
 
 // Supports returns a fault.Invalid error for a valid cluster file that no plan can be made for.
@@ -119,9 +120,10 @@ type planner struct {
 
 // check runs a part of the planner, and reports whether it refused nothing.
 func (p *planner) check(name string, part func()) bool {
-	before := len(p.refusals)
+	before, outer := len(p.refusals), p.about.Check
 	p.about.Check = name
 	part()
+	p.about.Check = outer
 	return len(p.refusals) == before
 }
 

@@ -181,3 +181,25 @@ func TestSurveyAndReset(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestLocatePlacesMembersThatMakeWouldRefuse(t *testing.T) {
+	w := newWorld("cp", "w")
+	w.apply(t, "")
+	w.Facts["cp"].EtcdData = false
+	if members, refusals := Locate(w.Input); len(members) != 2 || len(refusals) > 0 {
+		t.Errorf("got %v and %v", members, refusals)
+	}
+}
+
+func TestPodRangesFollowMaxPodsAndSpareACarvedServiceRange(t *testing.T) {
+	w := newWorld("cp", "a", "b")
+	w.Spec.Kubernetes.Kubelet = spec.Settings(`{"maxPods":30}`)
+	w.Spec.Network.PodCIDR, w.Spec.Network.ServiceCIDR = ranges("10.244.0.0/24"), ranges("10.244.0.224/27")
+	if last := w.accept(t).Members[2].PodCIDRs[0]; last.String() != "10.244.0.128/26" {
+		t.Errorf("the third node has %s", last)
+	}
+	w.addHost("c")
+	if made, err := Make(w.Input); err == nil {
+		t.Errorf("a fourth node fits: %v", made.Members)
+	}
+}

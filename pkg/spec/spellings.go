@@ -8,7 +8,15 @@ import (
 )
 
 func (a *Addresses) decode(at *place) { decodeCommaList(at, reflect.ValueOf(a).Elem()) }
-func (r *Ranges) decode(at *place)    { decodeCommaList(at, reflect.ValueOf(r).Elem()) }
+
+func (r *Ranges) decode(at *place) {
+	if at.is(yaml.MappingNode) {
+		*r = make(Ranges, 1)
+		(*r)[0].decode(at)
+		return
+	}
+	decodeCommaList(at, reflect.ValueOf(r).Elem())
+}
 
 // decodeCommaList takes a list, or one string of values between commas.
 func decodeCommaList(at *place, v reflect.Value) {

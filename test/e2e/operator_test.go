@@ -26,7 +26,12 @@ type operator struct {
 
 func newOperator(t *testing.T) *operator {
 	o := &operator{home: t.TempDir()}
-	t.Cleanup(func() { o.run(t, 0, "engine", "stop") })
+	t.Cleanup(func() {
+		defer o.run(t, 0, "engine", "stop")
+		if *recordDir != "" && !strings.Contains(t.Name(), "/") {
+			o.record(t)
+		}
+	})
 	return o
 }
 

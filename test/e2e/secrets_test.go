@@ -4,19 +4,13 @@ package e2e
 
 import (
 	"encoding/base64"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
-	enumspb "go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/workflowservice/v1"
-	"go.uber.org/zap"
 	"google.golang.org/protobuf/proto"
-
-	"github.com/slipway-k8s/slipway/internal/engine"
 )
 
 var bootstrapToken = regexp.MustCompile(`\b[a-z0-9]{6}\.[a-z0-9]{16}\b`)
@@ -91,30 +85,13 @@ func searchForSecrets(t *testing.T, o *operator, known secrets, cluster string, 
 // histories returns every event of every workflow. In protobuf's binary form, payloads stand decoded.
 func histories(t *testing.T, o *operator) string {
 	t.Helper()
-	c, err := engine.Dial(t.Context(), o.engine(t), zap.NewNop())
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer c.Close()
-	list, err := c.ListWorkflow(t.Context(), &workflowservice.ListWorkflowExecutionsRequest{PageSize: 1000})
-	if err != nil {
-		t.Fatal(err)
-	}
 	var text strings.Builder
-	for _, info := range list.GetExecutions() {
-		run := info.GetExecution()
-		events := c.GetWorkflowHistory(t.Context(), run.GetWorkflowId(), run.GetRunId(), false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-		for events.HasNext() {
-			event, err := events.Next()
-			if err != nil {
-				t.Fatal(err)
-			}
-			data, err := proto.Marshal(event)
-			if err != nil {
-				t.Fatal(err)
-			}
-			fmt.Fprintf(&text, "%s\n", data)
+	for _, history := range o.histories(t) {
+		data, err := proto.Marshal(history)
+		if err != nil {
+			t.Fatal(err)
 		}
+		text.Write(data)
 	}
 	return text.String()
 }
