@@ -47,6 +47,8 @@ type Ref struct {
 	Check string `json:"check,omitempty"`
 	Step  string `json:"step"`
 	Host  string `json:"host,omitempty"`
+	// Cleanup marks an activity that only removes its own traces, and may do so after another operation has taken over.
+	Cleanup bool `json:"cleanup,omitempty"`
 	// Try is higher for each activity that the operation schedules.
 	Try int64 `json:"try"`
 }
@@ -92,7 +94,7 @@ func (e *Env) call(ctx context.Context, ref Ref, do func(context.Context, *Call)
 	defer c.close()
 
 	var err error
-	if ref.Writes() {
+	if ref.Writes() && !ref.Cleanup {
 		err = e.Store.CheckEpoch(ctx, ref.Cluster, ref.Epoch)
 	}
 	if err == nil {

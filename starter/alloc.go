@@ -3,8 +3,8 @@ package starter
 import (
 	"cmp"
 	"context"
-	"errors"
 	"net/netip"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,12 +86,12 @@ func (a *app) listPools(ctx context.Context, s *store.Store, _ []string) error {
 
 func (a *app) release(ctx context.Context, s *store.Store, filter netindex.Filter) error {
 	// Another cluster would be given the ranges that this one runs on.
-	if name, isCluster := strings.CutPrefix(string(filter.Owner), "cluster/"); isCluster {
-		if _, err := s.Cluster(ctx, name); err == nil {
-			return exit(exitInvalid, "The cluster %s exists, and uses what it holds. That is released by: slipway reset %[1]s", name)
-		} else if !errors.Is(err, store.ErrNotFound) {
-			return err
-		}
+	clusters, err := s.Names(ctx)
+	if err != nil {
+		return err
+	}
+	if name, isCluster := strings.CutPrefix(string(filter.Owner.Root()), "cluster/"); isCluster && slices.Contains(clusters, name) {
+		return exit(exitInvalid, "The cluster %s exists or is being created, and uses what it holds. That is released by: slipway reset %[1]s", name)
 	}
 	released, err := s.Release(ctx, filter)
 	if err != nil {

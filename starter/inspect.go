@@ -78,10 +78,11 @@ func (a *app) inspect(ctx context.Context, cluster, run string) (s *sighting, er
 }
 
 func (a *app) sight(ctx context.Context, cluster, run string) (*sighting, error) {
-	description, err := a.temporal.DescribeWorkflowExecution(ctx, workflows.ID(cluster), run)
+	described, err := a.temporal.DescribeWorkflow(ctx, workflows.ID(cluster), run)
 	if err != nil {
 		return nil, err
 	}
+	description := described.RawResponse
 	info := description.GetWorkflowExecutionInfo()
 	s := &sighting{cluster: cluster, run: info.GetExecution().GetRunId(), busy: map[string]bool{}}
 	s.closed = info.GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING

@@ -24,7 +24,7 @@ func TestInitWritesAValidFileOnce(t *testing.T) {
 
 func TestValidateReportsEveryFaultAsJSON(t *testing.T) {
 	term := newTerminal(t)
-	term.write("cluster.yaml", smallFile+"netwrok: {}\nlabels: 3\n")
+	term.write("cluster.yaml", smallFile+"netwerk: {}\nlabels: 3\n")
 	var result struct {
 		Valid  bool
 		Faults spec.Faults

@@ -126,7 +126,7 @@ func (c *checker) call(ctx workflow.Context, id string, action plan.Action, args
 		s = plan.OnHost(id, action)
 	}
 	ref := c.Ref
-	ref.Step, ref.Host = s.ID, id
+	ref.Step, ref.Host, ref.Cleanup = s.ID, id, action == check.Collect
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             s.ID,
 		StartToCloseTimeout: time.Hour,

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"strings"
 
 	"go.temporal.io/sdk/activity"
 
@@ -113,15 +114,32 @@ func unchangeable(cluster string, why error) error {
 		Fix("Put them back, or start over with: slipway reset %s", cluster)
 }
 
-// Release frees all that a cluster and its hosts hold, unless it is on record: so after a reset, and after
-// an apply that ended before its plan was accepted. If a later operation has begun, that one decides.
+// Release frees, at an operation's end, what was allocated for a cluster or a host that is not on record: because
+// it was reset, or because no plan for it was accepted. If a later operation has begun, that one decides.
 func Release(ctx context.Context, s *store.Store, cluster string, epoch int64) error {
-	if _, err := s.Cluster(ctx, cluster); !errors.Is(err, store.ErrNotFound) {
+	members, err := s.Members(ctx, cluster)
+	if err != nil {
 		return err
 	}
-	_, err := s.AllocateAs(ctx, cluster, epoch, netindex.Request{
-		ID: fmt.Sprintf("operation/%d/release", epoch), Drop: []netindex.Filter{{Owner: netindex.ClusterOwner(cluster)}},
-	})
+	leases, err := s.Leases(ctx, netindex.Filter{Owner: netindex.ClusterOwner(cluster)})
+	if err != nil {
+		return err
+	}
+	kept := map[netindex.Owner]bool{}
+	for _, member := range members {
+		kept[netindex.HostOwner(cluster, member.Name)] = true
+	}
+	request := netindex.Request{ID: fmt.Sprintf("operation/%d/release", epoch)}
+	for _, lease := range leases {
+		isHost := strings.HasPrefix(string(lease.Owner), string(netindex.HostOwner(cluster, "")))
+		if len(members) == 0 || (isHost && !kept[lease.Owner]) {
+			request.Drop = append(request.Drop, netindex.Filter{Owner: lease.Owner, Name: lease.Name})
+		}
+	}
+	if len(request.Drop) == 0 {
+		return nil
+	}
+	_, err = s.AllocateAs(ctx, cluster, epoch, request)
 	if fault.KindOf(err) == fault.Superseded {
 		return nil
 	}

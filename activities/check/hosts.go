@@ -125,7 +125,7 @@ func verdictOn(report *preflight.Report, cluster *spec.Cluster, subject Subject)
 	for _, f := range report.Faults {
 		worker := slices.ContainsFunc(cluster.Hosts, func(h spec.Host) bool { return h.ID() == f.Host && h.Role == spec.Worker })
 		switch {
-		case f.Waived || (f.Host != "" && len(subject.Only) > 0 && !slices.Contains(subject.Only, f.Host)):
+		case f.Waived || (len(subject.Only) > 0 && !f.Concerns(subject.Only)):
 			notes = append(notes, "Host check: "+f.String())
 			continue
 		case subject.Failed[f.Host] != "":

@@ -51,7 +51,7 @@ func planPorts(ctx context.Context, c *activities.Call, order Order) (Round, err
 	}
 	nonce := make([]byte, 4)
 	_, _ = rand.Read(nonce)
-	whole := portcheck.NewRound(site(in, order), fmt.Sprintf("%x", nonce), order.Measure)
+	whole := portcheck.NewRound(site(in, order, c.Writes()), fmt.Sprintf("%x", nonce), order.Measure)
 
 	round := Round{Nonce: whole.Nonce}
 	for _, task := range whole.Tasks {
@@ -71,7 +71,7 @@ func planPorts(ctx context.Context, c *activities.Call, order Order) (Round, err
 }
 
 // site places the hosts as a plan would. Those that did not answer, or that it could not place, get a fault.
-func site(in plan.Input, order Order) *portcheck.Site {
+func site(in plan.Input, order Order, inOperation bool) *portcheck.Site {
 	s := &portcheck.Site{Cluster: in.Spec, Only: order.Only, Full: order.Full}
 	members, refusals := plan.Locate(in)
 	for _, host := range in.Spec.Hosts {
@@ -89,7 +89,8 @@ func site(in plan.Input, order Order) *portcheck.Site {
 		case refused >= 0:
 			h.Fault = refusals[refused].Text
 		default:
-			h.Name, h.IPs, h.Joined = members[placed].Name, members[placed].IPs, facts.Joined
+			// Outside an operation, one that is parked may run kubeadm on its hosts at any moment.
+			h.Name, h.IPs, h.Live = members[placed].Name, members[placed].IPs, facts.Joined || (facts.Owner != nil && !inOperation)
 			for _, ip := range h.IPs {
 				address, _ := facts.Lookup(ip)
 				h.MTUs = append(h.MTUs, address.MTU)
@@ -115,7 +116,7 @@ func judgePorts(ctx context.Context, c *activities.Call, end Close) (Verdict, er
 		// Each stage has set its own fields.
 		var e portcheck.Evidence
 		for _, stage := range []plan.Action{Listen, Probe, Collect} {
-			if err := c.Store.Finding(ctx, c.Scope(), findingName(end.Nonce, string(stage), name), &e); err != nil && !errors.Is(err, store.ErrNotFound) {
+			if err := c.Store.Finding(ctx, c.Scope(), findingName(end.Nonce, string(stage), task.ID), &e); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return Verdict{}, err
 			}
 		}

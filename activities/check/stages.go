@@ -25,30 +25,35 @@ var (
 )
 
 // work is a host's part in one stage of the round with a nonce.
-type work func(ctx context.Context, c *activities.Call, nonce string, task portcheck.Task) (portcheck.Evidence, error)
+type work func(ctx context.Context, c *activities.Call, nonce string) (portcheck.Evidence, error)
 
 func registerStage(r activities.Registry, stage plan.Action, do work) {
 	activities.Question(r, stage, func(ctx context.Context, c *activities.Call, nonce string) (none struct{}, err error) {
-		var task portcheck.Task
-		if err := c.Store.Finding(ctx, c.Scope(), findingName(nonce, "task", c.Host), &task); err != nil {
-			return none, err
-		}
-		evidence, err := do(ctx, c, nonce, task)
+		evidence, err := do(ctx, c, nonce)
 		if err != nil {
 			return none, err
 		}
-		return none, c.Store.PutFinding(ctx, c.Scope(), findingName(nonce, string(stage), task.Name), evidence)
+		return none, c.Store.PutFinding(ctx, c.Scope(), findingName(nonce, string(stage), c.Host), evidence)
 	})
 }
 
-func listen(ctx context.Context, c *activities.Call, nonce string, task portcheck.Task) (e portcheck.Evidence, err error) {
+func taskOf(ctx context.Context, c *activities.Call, nonce string) (task portcheck.Task, err error) {
+	err = c.Store.Finding(ctx, c.Scope(), findingName(nonce, "task", c.Host), &task)
+	return task, err
+}
+
+func listen(ctx context.Context, c *activities.Call, nonce string) (e portcheck.Evidence, err error) {
+	task, err := taskOf(ctx, c, nonce)
+	if err != nil {
+		return e, err
+	}
 	var input strings.Builder
 	for _, l := range task.Listeners {
 		fmt.Fprintln(&input, l.Number, l.Protocol, l.Spare, strings.Join(l.Tokens, " "))
 	}
 	lines, err := run(ctx, c, remote.Command{
 		Script: holderScript + listenScript, Stdin: strings.NewReader(input.String()),
-		Args: []string{"start", nonce, portcheck.Greeting(nonce, task.Name), strconv.Itoa(int(task.Life.Seconds()))},
+		Args: []string{"start", nonce, portcheck.Greeting(nonce, c.Host), strconv.Itoa(int(task.Life.Seconds()))},
 	})
 	if err != nil {
 		return e, fmt.Errorf("start the listeners: %w", err)
@@ -64,7 +69,7 @@ func listen(ctx context.Context, c *activities.Call, nonce string, task portchec
 	return e, nil
 }
 
-func collect(ctx context.Context, c *activities.Call, nonce string, _ portcheck.Task) (e portcheck.Evidence, err error) {
+func collect(ctx context.Context, c *activities.Call, nonce string) (e portcheck.Evidence, err error) {
 	lines, err := run(ctx, c, remote.Command{Script: listenScript, Args: []string{"stop", nonce}})
 	if err != nil {
 		return e, fmt.Errorf("stop the listeners: %w", err)
@@ -76,7 +81,11 @@ func collect(ctx context.Context, c *activities.Call, nonce string, _ portcheck.
 	return e, nil
 }
 
-func probe(ctx context.Context, c *activities.Call, nonce string, task portcheck.Task) (e portcheck.Evidence, err error) {
+func probe(ctx context.Context, c *activities.Call, nonce string) (e portcheck.Evidence, err error) {
+	task, err := taskOf(ctx, c, nonce)
+	if err != nil {
+		return e, err
+	}
 	greetings, err := greetings(ctx, c, nonce, task.Probes)
 	if err != nil {
 		return e, err
@@ -120,7 +129,7 @@ func greetings(ctx context.Context, c *activities.Call, nonce string, probes []p
 	list := make([]string, len(probes))
 	for i, p := range probes {
 		list[i] = noGreeting
-		if p.Protocol != "tcp" {
+		if p.Protocol != "tcp" || p.To == "" || p.Anyone {
 			continue
 		}
 		var target portcheck.Evidence
@@ -150,7 +159,9 @@ func classify(answer string) (portcheck.Result, string) {
 		return portcheck.Refused, "forbidden by a firewall"
 	case says("timed out"), says("timeout"):
 		return portcheck.TimedOut, ""
-	case says("no route"), says("unreachable"), says("host is down"):
+	case says("no route"):
+		return portcheck.NoRoute, "no route, or rejected by a firewall such as firewalld"
+	case says("unreachable"), says("host is down"):
 		return portcheck.NoRoute, ""
 	case says("not known"), says("no such host"), says("name resolution"):
 		return portcheck.NoRoute, "its name does not resolve"

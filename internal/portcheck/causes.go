@@ -132,9 +132,12 @@ func remedy(failures []Outcome) string {
 			family = "ip6"
 		}
 		sources := sourcesOf(group)
-		lines = append(lines, fmt.Sprintf("Allow %s (%s) to %s from %s, on the hosts and in the network between them. With nftables:\n  %s saddr { %s } %s dport %d accept",
+		lines = append(lines, fmt.Sprintf("Allow %s (%s) to %s from %s, on the hosts and in the network between them. In nftables:\n  %s saddr { %s } %s dport %d accept",
 			o.Port, o.Purpose, names(group, func(o Outcome) string { return o.To }), names(group, func(o Outcome) string { return o.From }),
 			family, sources, o.Protocol, o.Number))
+		if o.Result == NoRoute {
+			lines = append(lines, fmt.Sprintf("In firewalld:\n  firewall-cmd --permanent --add-port=%s && firewall-cmd --reload", o.Port))
+		}
 	}
 	return strings.Join(lines, "\n")
 }

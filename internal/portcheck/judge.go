@@ -165,9 +165,11 @@ func (j *judge) result(index int) (Result, string) {
 	case listening.Ours && !evidence.Lasted:
 		return Untested, fmt.Sprintf("The listeners on %s were gone before the probes had ended. Run the check again.", path.To)
 	case path.Protocol == "udp" && !listening.Ours:
-		return Untested, fmt.Sprintf("On %s, %s holds %s, and only nft can count what arrives there. Install nftables on it.", path.To, listening.Holder, path.Port)
+		return Untested, fmt.Sprintf("On %s, %s cannot be taken, and only nft can count what arrives there. Install nftables on it.", path.To, path.Port)
 	case !listening.Ours && listening.Holder == "" && sent.Result == Refused:
-		return Untested, fmt.Sprintf("On %s, nothing listens on %s although it is a node. Start %s there.", path.To, path.Port, path.Purpose)
+		return Untested, fmt.Sprintf("Nothing listens on %s on %s, and the port is kept free for %s. Check again once that runs.", path.Port, path.To, path.Purpose)
+	case !listening.Ours && sent.Result == Refused && path.Purpose == ruled:
+		return Untested, fmt.Sprintf("On %s, %s has %s, but perhaps not on %s. See ss -lntp there.", path.To, listening.Holder, path.Port, path.Address)
 	case sent.Result == Open:
 		return TimedOut, "" // A datagram left without complaint, and never arrived.
 	default:
@@ -183,7 +185,7 @@ func (j *judge) carries(index int) (largest int) {
 		}
 	}
 	// Once a sender has been told of a smaller MTU, it fragments, and everything arrives.
-	if known := j.sent[index].RouteMTU; known > 0 && (largest == 0 || known < largest) {
+	if known := j.sent[index].RouteMTU; known > 0 && known < j.Paths[index].MTU && (largest == 0 || known < largest) {
 		return known
 	}
 	return largest

@@ -23,6 +23,9 @@ const (
 	Operator = "(operator)"
 )
 
+// ruled is the purpose of a path that the cluster file asks for.
+const ruled = "a rule in checks.ports"
+
 // Site is what is to be checked.
 type Site struct {
 	Cluster *spec.Cluster
@@ -42,8 +45,8 @@ type Host struct {
 	MTUs []int
 	// Public is the address by which the operator reaches the host. It is empty behind a bastion.
 	Public string
-	// Joined hosts run Kubernetes, whose ports must not be taken even for a moment.
-	Joined bool
+	// Live hosts run Kubernetes, or may start it at any moment. Its ports, and the plugin's, must not be taken.
+	Live bool
 	// Fault says why the host cannot take part.
 	Fault string
 }
@@ -84,7 +87,7 @@ func (s *Site) Matrix() (paths []Path, notes []string) {
 		m.connect(all, all, service, how)
 	}
 	for _, rule := range s.Cluster.Checks.Ports {
-		m.connect(s.chosen(rule.From), s.chosen(rule.To), service{Port{rule.Port, rule.Protocol}, "a rule in checks.ports", nil}, everyFamily)
+		m.connect(s.chosen(rule.From), s.chosen(rule.To), service{Port{rule.Port, rule.Protocol}, ruled, nil}, everyFamily)
 	}
 	if plugin == spec.Bridge {
 		m.connect(all, all, gauge, carrier)

@@ -85,10 +85,11 @@ func TestLargeMeshIsSampledWithEveryHostInBothDirections(t *testing.T) {
 
 func TestPortsOfALiveNodeAreNeverTaken(t *testing.T) {
 	site := newSite(spec.Flannel, 2, 0)
-	site.Hosts[0].Joined = true
+	site.Hosts[0].Live = true
+	site.Cluster.Checks.Ports = []spec.PortRule{{Port: 443, Protocol: "tcp", From: "all", To: "all"}}
 	for name, task := range NewRound(site, "00000000", false).Tasks {
 		for _, l := range task.Listeners {
-			if want := name == "n2" || l.Protocol == "udp"; l.Spare != want {
+			if want := name == "n2" || l.Number == 443; l.Spare != want {
 				t.Errorf("on %s, %s is spare: %t", name, l.Port, l.Spare)
 			}
 		}
@@ -177,6 +178,18 @@ func TestWhatWasNotTestedIsNeverOpen(t *testing.T) {
 		}
 		if spell(failed) != c.want || report.Passed || slices.ContainsFunc(report.Failures, func(o Outcome) bool { return o.Result != Untested }) {
 			t.Errorf("%s: got %+v", name, report.Failures)
+		}
+	}
+}
+
+func TestARoutesOwnMTUDoesNotHideABlackHole(t *testing.T) {
+	site := newSite(spec.Flannel, 1, 1)
+	round := NewRound(site, "00000000", false)
+	for routeMTU, want := range map[int]int{0: 0, 1500: 0, 1400: 1400} {
+		evidence := observe(round, func(p Path, size int) bool { return p.From == "n1" && size > 1400 })
+		evidence["n1"].Sent[1].RouteMTU = routeMTU
+		if narrow := round.Judge(site.Cluster, evidence).MTU; len(narrow) != 1 || narrow[0].Carries != want {
+			t.Errorf("with a route of MTU %d, got %+v", routeMTU, narrow)
 		}
 	}
 }

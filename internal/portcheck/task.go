@@ -44,10 +44,13 @@ type Listener struct {
 
 // Probe is a try at one of the round's paths.
 type Probe struct {
-	Index   int
+	Index int
+	// To is the target's ID, if it is a host.
 	To      string
 	Address string
 	Port
+	// Anyone may answer: on a live node, a hostPort or a NodePort takes a connection past any listener.
+	Anyone bool
 	// Datagrams are for UDP. The first is small.
 	Datagrams []Datagram
 }
@@ -87,14 +90,13 @@ func NewRound(site *Site, nonce string, measure bool) *Round {
 		if from.Fault != "" || to.Fault != "" {
 			continue
 		}
-		probe := Probe{Index: i, To: path.To, Address: path.Address, Port: path.Port}
+		probe := Probe{Index: i, To: to.ID, Address: path.Address, Port: path.Port, Anyone: to.Live}
 		if path.Protocol == "udp" {
 			probe.Datagrams = r.datagrams(i, from, to, measure)
 		}
 		task(from).Probes = append(task(from).Probes, probe)
 		if to.Name != "" {
-			owned := to.Joined && slices.Contains(PortsOf(to.Role, spec.NoPlugin, true), path.Port)
-			task(to).await(probe, !owned)
+			task(to).await(probe, !to.Live || !slices.Contains(PortsOf(to.Role, site.Cluster.Network.Plugin, true), path.Port))
 		}
 	}
 	return r
@@ -134,4 +136,4 @@ func (r *Round) datagrams(index int, from, to Host, measure bool) []Datagram {
 }
 
 // Greeting is what a host's TCP listeners answer, which shows that a probe has reached that very host.
-func Greeting(nonce, name string) string { return nonce + "@" + name }
+func Greeting(nonce, id string) string { return nonce + "@" + id }

@@ -90,5 +90,6 @@ func (j *judge) unique(check spec.Check, what, remedy string, value func(Host) s
 	}
 	for _, v := range order {
 		j.fault(check, "", remedy, "%s have the same %s, %s.", strings.Join(owners[v], " and "), what, v)
+		j.Faults[len(j.Faults)-1].Among = owners[v]
 	}
 }

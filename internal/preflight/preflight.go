@@ -42,11 +42,21 @@ type Host struct {
 
 // Fault is one thing that is wrong. It is the cluster's if it has no Host.
 type Fault struct {
-	Check  spec.Check `json:"check"`
-	Host   string     `json:"host,omitempty"`
-	Text   string     `json:"text"`
-	Remedy string     `json:"remedy,omitempty"`
-	Waived bool       `json:"waived,omitempty"`
+	Check spec.Check `json:"check"`
+	Host  string     `json:"host,omitempty"`
+	// Among has the hosts between which a fault of the cluster lies, if it is only some.
+	Among  []string `json:"among,omitempty"`
+	Text   string   `json:"text"`
+	Remedy string   `json:"remedy,omitempty"`
+	Waived bool     `json:"waived,omitempty"`
+}
+
+// Concerns reports whether the fault has to do with any of the hosts.
+func (f Fault) Concerns(hosts []string) bool {
+	if f.Host == "" && len(f.Among) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(hosts, func(host string) bool { return host == f.Host || slices.Contains(f.Among, host) })
 }
 
 func (f Fault) String() string {

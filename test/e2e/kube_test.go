@@ -18,9 +18,9 @@ import (
 // api is a cluster as its operator reaches it, with the kubeconfig that Slipway prints.
 type api struct{ kubernetes.Interface }
 
-func (o *operator) api(t *testing.T, cluster string, flags ...string) api {
+func (o *operator) api(t *testing.T, cluster string) api {
 	t.Helper()
-	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(o.run(t, 0, append([]string{"kubeconfig", cluster}, flags...)...).stdout))
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(o.run(t, 0, "kubeconfig", cluster).stdout))
 	if err != nil {
 		t.Fatal(err)
 	}

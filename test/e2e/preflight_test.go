@@ -72,6 +72,8 @@ func TestChecksAndAllocatorInApply(t *testing.T) {
 	contains(t, o.apply(t, 3, file).stderr, "nothing reaches n2 on 10250/tcp", "n3 has 10256/tcp in use by nginx")
 	unchanged(t, "a host", before, footprint(t, "n1")+footprint(t, "n2"))
 
+	o.run(t, 2, "alloc", "release", "cluster/dual")
+
 	// The port check held up all, and the host check only its host.
 	on(t, "n2", "nft delete table inet test")
 	o.run(t, 0, "retry", "dual", "--step", "cluster/check-ports")
@@ -108,5 +110,14 @@ func TestChecksAndAllocatorInApply(t *testing.T) {
 	contains(t, o.run(t, 0, "alloc", "reserve", "ingress", "--cluster", "dual", "--node-port", "any").stdout, "30001")
 	o.run(t, 0, "alloc", "release", "ingress")
 	contains(t, o.run(t, 2, "alloc", "reserve", "proxy", "--on", address("n1"), "--ports", "6443").stderr, "cluster/dual/host/n1")
-	o.run(t, 2, "alloc", "release", "cluster/dual")
+	o.run(t, 2, "alloc", "release", "cluster/dual/host/n1")
+
+	// A host that never passes its check keeps nothing.
+	held := leases()
+	occupy(t, "n4", "nginx", 10256)
+	o.apply(t, 3, file.with(t, worker("n3"), worker("n3")+worker("n4")))
+	contains(t, leases(), "cluster/dual/host/n4")
+	o.run(t, 0, "skip", "dual")
+	o.run(t, 0, "follow", "dual")
+	unchanged(t, "the index", held, leases())
 }
