@@ -2,15 +2,8 @@ package activities
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"net"
-	"net/netip"
 	"slices"
 
-	"k8s.io/client-go/kubernetes"
-
-	"github.com/slipway-k8s/slipway/internal/kube"
 	"github.com/slipway-k8s/slipway/internal/pki"
 	"github.com/slipway-k8s/slipway/internal/render"
 	"github.com/slipway-k8s/slipway/pkg/fault"
@@ -93,44 +86,6 @@ func (c *Call) Authorities(ctx context.Context) (*pki.Authorities, error) {
 		return nil, err
 	}
 	return pki.Decode(secret)
-}
-
-// API returns a client that reaches the cluster through the first of the members that is a control plane
-// and answers. It lasts as long as the call.
-func (c *Call) API(ctx context.Context, members []node.Member) (kubernetes.Interface, error) {
-	ca, err := c.Authorities(ctx)
-	if err != nil {
-		return nil, err
-	}
-	endpoint := fmt.Sprintf("%s:%d", render.Endpoint(c.Cluster), render.APIPort)
-	client, closer, err := kube.Connect(endpoint, ca, func(ctx context.Context) (net.Conn, error) {
-		failures := []error{errors.New("no control plane answers")}
-		for _, plane := range node.ControlPlanes(members) {
-			conn, err := c.dialAPI(ctx, plane)
-			if err == nil {
-				return conn, nil
-			}
-			failures = append(failures, fmt.Errorf("%s: %w", plane.Name, err))
-		}
-		return nil, errors.Join(failures...)
-	})
-	if err == nil {
-		c.onClose(closer)
-	}
-	return client, err
-}
-
-// dialAPI goes through SSH, which is the one route known to work, unless the host forbids that.
-func (c *Call) dialAPI(ctx context.Context, plane node.Member) (net.Conn, error) {
-	host, err := c.Reach(ctx, plane)
-	if err != nil {
-		return nil, err
-	}
-	conn, err := host.DialContext(ctx, "tcp", netip.AddrPortFrom(plane.IPs[0], render.APIPort).String())
-	if remote.ForwardingRefused(err) {
-		return new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(plane.Address, fmt.Sprint(render.APIPort)))
-	}
-	return conn, err
 }
 
 func transient(err error) bool { return fault.KindOf(err) == fault.Transient }

@@ -18,6 +18,8 @@ const SubmissionFinding = "submission"
 type Scope struct {
 	// Without lists the hosts that are left out, by spec.Host.ID.
 	Without []string `json:"without,omitempty"`
+	// Remove lists the members that are to be removed, by name.
+	Remove []string `json:"remove,omitempty"`
 }
 
 // Load returns a submission, which the caller must not change.
@@ -70,7 +72,7 @@ func (c *Call) PlanInput(ctx context.Context, scope Scope) (plan.Input, error) {
 	if err != nil {
 		return plan.Input{}, err
 	}
-	in := plan.Input{Spec: &submission.Cluster, Submission: c.Submission, Store: c.Store.ID(), Facts: map[string]*node.Facts{}}
+	in := plan.Input{Spec: &submission.Cluster, Submission: c.Submission, Store: c.Store.ID(), Remove: scope.Remove, Facts: map[string]*node.Facts{}}
 	for _, host := range in.Spec.Hosts {
 		if !slices.Contains(scope.Without, host.ID()) {
 			if in.Facts[host.ID()], err = c.Facts(ctx, host.ID()); err != nil {

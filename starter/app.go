@@ -112,10 +112,18 @@ func (a *app) sayf(format string, args ...any) {
 	fmt.Fprintln(a.stderr, view.Text(fmt.Sprintf(format, args...)))
 }
 
-// ask returns the line that a person types. Without a terminal, it says which flag answers instead.
+// needTerminal says which flag answers instead, if there is no terminal to ask on.
+func (a *app) needTerminal(flag string) error {
+	if term.IsTerminal(int(a.stdin.Fd())) {
+		return nil
+	}
+	return exit(exitInvalid, "There is no terminal to ask on, so nothing was changed. To go ahead, add %s.", flag)
+}
+
+// ask returns the line that a person types.
 func (a *app) ask(ctx context.Context, question, flag string) (string, error) {
-	if !term.IsTerminal(int(a.stdin.Fd())) {
-		return "", exit(exitInvalid, "There is no terminal to ask on, so nothing was changed. To go ahead, add %s.", flag)
+	if err := a.needTerminal(flag); err != nil {
+		return "", err
 	}
 	fmt.Fprint(a.stderr, view.Text(question))
 	answer := make(chan string, 1)

@@ -8,16 +8,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/slipway-k8s/slipway/activities/operation"
+	"github.com/slipway-k8s/slipway/pkg/fault"
 	"github.com/slipway-k8s/slipway/pkg/spec"
+	"github.com/slipway-k8s/slipway/starter/internal/view"
 	"github.com/slipway-k8s/slipway/workflows"
 )
 
 type applyOptions struct {
 	followOptions
-	path    string
-	yes     bool
-	exclude []string
-	waive   []string
+	checkOptions
+	yes bool
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -25,18 +26,16 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Bring a cluster to what its file says",
-		Long: `Apply observes the hosts, plans what is missing, and does it. A cluster that matches its file is not touched.
+		Long: `Apply shows the plan, asks, and carries it out. A cluster that matches its file is not touched.
 
 Repeating a request attaches to its operation. A changed file takes over from an operation
 that is parked or paused. Ctrl-C only detaches.`,
 		Args: cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error { return a.apply(ctx, o) }),
 	}
-	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not ask")
-	cmd.Flags().StringSliceVar(&o.exclude, "exclude", nil, "go on without this `host`, and leave it as it is")
-	waiveFlag(cmd, &o.waive)
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "do not show the plan and ask")
 	o.flags(cmd, true)
-	return a.reporting(fileFlag(cmd, &o.path, "the cluster file"))
+	return a.reporting(planFlags(cmd, &o.checkOptions))
 }
 
 func (a *app) apply(ctx context.Context, o applyOptions) error {
@@ -55,27 +54,48 @@ func (a *app) apply(ctx context.Context, o applyOptions) error {
 	if err != nil {
 		return err
 	}
+	remove, err := a.memberNames(ctx, cluster.Name, o.remove)
+	if err != nil {
+		return err
+	}
 	if !o.yes {
-		answer, err := a.ask(ctx, fmt.Sprintf("Apply %s? [y/N] ", describe(cluster)), "--yes")
-		if err != nil {
+		if err := a.approve(ctx, cluster, o.checkOptions); err != nil {
 			return err
-		}
-		if !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
-			return exit(exitFailed, "Nothing was changed.")
 		}
 	}
 
 	if err := a.connect(ctx); err != nil {
 		return err
 	}
-	in := workflows.ApplyInput{Cluster: cluster.Name, Exclude: exclude, Requester: requester()}
+	in := workflows.ApplyInput{Cluster: cluster.Name, Exclude: exclude, Remove: remove, Requester: requester()}
 	if in.Submission, err = a.store.Submit(ctx, submission); err != nil {
 		return err
 	}
 	return a.launch(ctx, request{
 		cluster: cluster.Name, kind: workflows.ApplyName, input: in,
-		identity: fmt.Sprint(in.Submission, exclude), summary: "Apply " + describe(cluster),
+		identity: fmt.Sprint(in.Submission, exclude, remove), summary: "Apply " + describe(cluster),
 	}, o.followOptions)
+}
+
+// approve shows the plan, and asks.
+func (a *app) approve(ctx context.Context, cluster *spec.Cluster, o checkOptions) error {
+	if err := a.needTerminal("--yes"); err != nil {
+		return err
+	}
+	var preview operation.Preview
+	switch err := a.check(ctx, workflows.PlanName, o, &preview); {
+	case err == nil:
+		a.sayf("\n%s", previewText(&preview))
+	case fault.KindOf(err) == fault.NeedsPerson:
+		a.sayf("There is no plan yet. An apply would wait for these hosts:\n%s\n", view.Indent(err.Error()))
+	default:
+		return err
+	}
+	answer, err := a.ask(ctx, fmt.Sprintf("Apply %s? [y/N] ", describe(cluster)), "--yes")
+	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
+		return exit(exitFailed, "Nothing was changed.")
+	}
+	return err
 }
 
 // hostIDs finds hosts by name or address, and returns their IDs in order.

@@ -21,9 +21,9 @@ import (
 )
 
 type checkOptions struct {
-	path                 string
-	only, exclude, waive []string
-	full                 bool
+	path                         string
+	only, exclude, remove, waive []string
+	full                         bool
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -83,18 +83,23 @@ func (a *app) check(ctx context.Context, kind string, o checkOptions, report any
 	if err != nil {
 		return err
 	}
+	if in.Remove, err = a.memberNames(ctx, in.Cluster, o.remove); err != nil {
+		return err
+	}
 	if err := a.connect(ctx); err != nil {
 		return err
 	}
 	// A listener must not take a port from under kubeadm.
-	if s, err := a.inspect(ctx, in.Cluster, ""); kind == workflows.CheckPortsName && err == nil && s.State == progress.Running {
-		return exit(exitHeld, "%s is held by the %s that %s began. Wait for it with: slipway follow %[1]s", in.Cluster, s.Kind, s.Requester)
+	if kind == workflows.CheckPortsName {
+		if s, err := a.inspect(ctx, in.Cluster, ""); err == nil && s.State == progress.Running {
+			return exit(exitHeld, "%s is held by the %s that %s began. Wait for it with: slipway follow %[1]s", in.Cluster, s.Kind, s.Requester)
+		}
 	}
 	if err := a.store.PutFinding(ctx, in.Check, activities.SubmissionFinding, submission); err != nil {
 		return err
 	}
 
-	a.sayf("Checking %s.", count(len(submission.Cluster.Hosts)-len(in.Without), "host"))
+	a.sayf("Looking at %s.", count(len(submission.Cluster.Hosts)-len(in.Without), "host"))
 	id := kind + "/" + in.Cluster
 	run, err := a.startAfterOthers(ctx, id, kind, in)
 	if err == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,8 +84,14 @@ func (a *app) kubeconfig(ctx context.Context, name string, o kubeconfigOptions) 
 	if err != nil {
 		return nil, err
 	}
-	if o.server == "" {
-		a.hintAtTunnel(ctx, node.ControlPlanes(members)[0])
+	submission, err := a.store.Submission(ctx, cluster.Submission)
+	if err != nil {
+		return nil, err
+	}
+	server := cmp.Or(o.server, apiURL(&submission.Cluster, members))
+	if bastion := submission.Targets[node.ControlPlanes(members)[0].Host].Bastion; bastion != nil && o.server == "" {
+		a.sayf("The cluster is behind a bastion. If you have no route to it, add --server https://127.0.0.1:6443 and keep this running:\n"+
+			"  ssh -N -L 6443:%s -p %d %s@%s", strings.TrimPrefix(server, "https://"), bastion.Port, bastion.User, bastion.Address)
 	}
 
 	id := contextName(name)
@@ -94,20 +101,9 @@ func (a *app) kubeconfig(ctx context.Context, name string, o kubeconfigOptions) 
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{id: {ClientCertificateData: admin.Public, ClientKeyData: admin.Private}},
 		// Every API server's certificate has the endpoint's name, so any route to any of them verifies.
 		Clusters: map[string]*clientcmdapi.Cluster{id: {
-			Server: cmp.Or(o.server, apiURL(members)), TLSServerName: render.Endpoint(name), CertificateAuthorityData: ca.Cluster.Public,
+			Server: server, TLSServerName: render.Endpoint(name), CertificateAuthorityData: ca.Cluster.Public,
 		}},
 	}, nil
-}
-
-func (a *app) hintAtTunnel(ctx context.Context, plane node.Member) {
-	submission, err := a.store.Submission(ctx, plane.Submission)
-	if err != nil {
-		return
-	}
-	if bastion := submission.Targets[plane.Host].Bastion; bastion != nil {
-		a.sayf("%s is behind a bastion. If you have no route to it, add --server https://127.0.0.1:6443 and keep this running:\n"+
-			"  ssh -N -L 6443:%s -p %d %s@%s", plane.Name, apiURL([]node.Member{plane})[len("https://"):], bastion.Port, bastion.User, bastion.Address)
-	}
 }
 
 // mergeKubeconfig leaves the current context alone: the next kubectl must not reach another cluster by surprise.

@@ -70,7 +70,7 @@ func (a *app) newReport(ctx context.Context, s *sighting) (*clusterReport, error
 	if err != nil {
 		return nil, err
 	}
-	r.Labels, r.Phase, r.Version, r.API = submission.Cluster.Labels, cluster.Phase, submission.Cluster.Kubernetes.Version, apiURL(members)
+	r.Labels, r.Phase, r.Version, r.API = submission.Cluster.Labels, cluster.Phase, submission.Cluster.Kubernetes.Version, apiURL(&submission.Cluster, members)
 	for _, m := range members {
 		r.Hosts = append(r.Hosts, hostReport{Name: m.Name, Role: m.Role, Address: m.Address, IPs: m.IPs, PodCIDRs: m.PodCIDRs})
 	}
@@ -92,8 +92,11 @@ func progressing(op *progress.Operation) metav1.Condition {
 	return condition
 }
 
-// apiURL uses the address by which the operator reaches the first control plane over SSH.
-func apiURL(members []node.Member) string {
+// apiURL uses the user's load balancer, or else the address by which the operator reaches the first control plane over SSH.
+func apiURL(c *spec.Cluster, members []node.Member) string {
+	if c.API.LoadBalancer != "" {
+		return "https://" + c.API.LoadBalancer
+	}
 	planes := node.ControlPlanes(members)
 	if len(planes) == 0 {
 		return ""

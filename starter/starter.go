@@ -87,7 +87,7 @@ Exit status: 0 done, 1 failed or a check found a fault, 2 invalid input
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Clusters:", []*cobra.Command{a.initCommand(), a.validateCommand(), a.applyCommand(), a.kubeconfigCommand(), a.resetCommand()}},
+		{"Clusters:", []*cobra.Command{a.initCommand(), a.validateCommand(), a.planCommand(), a.applyCommand(), a.kubeconfigCommand(), a.resetCommand()}},
 		{"Preparing:", []*cobra.Command{a.checkCommand(), a.allocCommand()}},
 		{"Watching:", []*cobra.Command{a.listCommand(), a.statusCommand(), a.followCommand(), a.logsCommand(), a.uiCommand()}},
 		{"Steering:", a.steerCommands()},

@@ -16,6 +16,7 @@ import (
 	"github.com/slipway-k8s/slipway/activities/kube"
 	"github.com/slipway-k8s/slipway/activities/kubeadm"
 	"github.com/slipway-k8s/slipway/activities/operation"
+	"github.com/slipway-k8s/slipway/activities/remove"
 	"github.com/slipway-k8s/slipway/pkg/remote"
 	"github.com/slipway-k8s/slipway/pkg/store"
 	"github.com/slipway-k8s/slipway/workflows"
@@ -50,7 +51,7 @@ func Run(ctx context.Context, cfg Config) error {
 	workflows.Register(w)
 	registry := activities.Registry{ActivityRegistry: w, Env: activities.NewEnv(cfg.Store, pool, cfg.CacheDir)}
 	for _, register := range []func(activities.Registry){
-		operation.Register, alloc.Register, check.Register, host.Register, container.Register, kubeadm.Register, kube.Register,
+		operation.Register, alloc.Register, check.Register, host.Register, container.Register, kubeadm.Register, kube.Register, remove.Register,
 	} {
 		register(registry)
 	}

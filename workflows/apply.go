@@ -20,7 +20,9 @@ type ApplyInput struct {
 	// Submission is the file's ID in the store.
 	Submission string `json:"submission"`
 	// Exclude lists hosts to go on without, by spec.Host.ID.
-	Exclude   []string `json:"exclude,omitempty"`
+	Exclude []string `json:"exclude,omitempty"`
+	// Remove lists members to take out of the cluster, by name.
+	Remove    []string `json:"remove,omitempty"`
 	Requester string   `json:"requester,omitempty"`
 }
 
@@ -29,7 +31,7 @@ type ApplyInput struct {
 func Apply(ctx workflow.Context, in ApplyInput) error {
 	op := step.Operation{Kind: ApplyName, Cluster: in.Cluster, Submission: in.Submission, Requester: in.Requester}
 	return step.Run(ctx, op, func(run *step.Runner) error {
-		a := &applier{run: run, submitted: in.Submission, without: in.Exclude}
+		a := &applier{run: run, submitted: in.Submission, without: in.Exclude, remove: in.Remove}
 		for _, host := range in.Exclude {
 			run.Notef("%s is excluded, and stays as it is.", host)
 		}
@@ -51,6 +53,8 @@ type applier struct {
 	submitted string
 	// without lists the hosts that are excluded or were skipped.
 	without []string
+	// remove lists the members to remove, until their steps have ended.
+	remove []string
 	// started has the planned steps of all rounds.
 	started []plan.Step
 	round   int
@@ -58,6 +62,8 @@ type applier struct {
 
 	// late has a parked step for each worker node that this round goes on without.
 	late []plan.Step
+	// unfinished says that this round's plan has asked for another.
+	unfinished bool
 	// newcomers are the hosts of this round that have yet to join.
 	newcomers []string
 }
@@ -68,6 +74,13 @@ func (a *applier) scope() activities.Scope {
 		without = append(without, s.Host)
 	}
 	return activities.Scope{Without: without}
+}
+
+// planScope is for the steps that see the API, without which no removal can be judged.
+func (a *applier) planScope() activities.Scope {
+	scope := a.scope()
+	scope.Remove = a.remove
+	return scope
 }
 
 func (a *applier) observe() error {
@@ -104,15 +117,16 @@ func (a *applier) allocate() error {
 
 func (a *applier) vet() error {
 	a.newcomers = nil
-	return a.run.Run(plan.OnCluster(plan.Vet), step.Activity(&a.newcomers, a.scope()))
+	return a.run.Run(plan.OnCluster(plan.Vet), step.Activity(&a.newcomers, a.planScope()))
 }
 
 func (a *applier) act() error {
 	var work operation.Work
-	if err := a.run.Run(plan.OnCluster(plan.Decide), step.Activity(&work, a.scope())); err != nil {
+	if err := a.run.Run(plan.OnCluster(plan.Decide), step.Activity(&work, a.planScope())); err != nil {
 		return err
 	}
 	a.note(work.Notes)
+	a.unfinished = work.Again
 	a.started = append(a.started, work.Steps...)
 	a.run.SetUnchanged(len(a.started) == 0)
 	a.run.Start(work.Steps...)
@@ -121,10 +135,15 @@ func (a *applier) act() error {
 
 // await waits until all is done, or until a late host is back and no step is running.
 func (a *applier) await() error {
+	var done bool
 	err := a.run.Until(func() bool {
 		a.again = !a.run.All(a.late, func(s progress.State) bool { return s != progress.Succeeded })
-		return (a.again && a.run.Stalled()) || (a.run.All(a.late, progress.State.Ended) && a.run.All(a.started, progress.State.Ended))
+		done = a.run.All(a.started, progress.State.Ended)
+		return (a.again && a.run.Stalled()) || (done && (a.unfinished || a.run.All(a.late, progress.State.Ended)))
 	})
+	if done && a.unfinished {
+		a.again, a.remove = true, nil
+	}
 	for _, s := range a.late {
 		if a.run.State(s) == progress.Skipped {
 			a.without = append(a.without, s.Host)

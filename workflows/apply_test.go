@@ -102,17 +102,18 @@ func (s *site) decide(_ context.Context, _ activities.Ref, scope activities.Scop
 	if s.foreign != "" && !slices.Contains(scope.Without, s.foreign) {
 		return operation.Work{}, activities.Failure(fault.New(fault.Invalid, "foreign"))
 	}
-	return operation.Work{Steps: []plan.Step{plan.OnHost("plane", plan.Claim)}}, nil
+	return operation.Work{Steps: []plan.Step{plan.OnHost("plane", plan.Claim)}, Again: len(scope.Remove) > 0}, nil
 }
 
 func TestApplyRounds(t *testing.T) {
 	for _, c := range []struct {
 		name, foreign, signal string
 		troubles
-		exclude, plans []string
-		fails          fault.Kind
+		exclude, remove, plans []string
+		fails                  fault.Kind
 	}{
 		{name: "all hosts answer", plans: []string{"[]"}},
+		{name: "a removal is followed by one more round", remove: []string{"old"}, plans: []string{"[]", "[]"}},
 		{name: "a control plane is awaited", troubles: troubles{down: "plane"}, signal: Retry, plans: []string{"[]"}},
 		{name: "a worker node gets a later round", troubles: troubles{down: "w1"}, signal: Retry, exclude: []string{"w2"}, plans: []string{"[w2 w1]", "[w2]"}},
 		{name: "a skipped worker node gets none", troubles: troubles{down: "w1"}, signal: Skip, plans: []string{"[w1]"}},
@@ -133,7 +134,7 @@ func TestApplyRounds(t *testing.T) {
 				s.mu.Unlock()
 				s.env.SignalWorkflow(c.signal, nil)
 			}, time.Hour)
-			s.env.ExecuteWorkflow(Apply, ApplyInput{Cluster: "prod", Exclude: c.exclude})
+			s.env.ExecuteWorkflow(Apply, ApplyInput{Cluster: "prod", Exclude: c.exclude, Remove: c.remove})
 
 			var fails fault.Kind
 			if err := s.env.GetWorkflowError(); err != nil {

@@ -19,6 +19,7 @@ const (
 	ResetName      = "reset"
 	CheckHostsName = string(plan.CheckHosts)
 	CheckPortsName = string(plan.CheckPorts)
+	PlanName       = "plan"
 	ReserveName    = "reserve"
 )
 
@@ -51,5 +52,6 @@ func Register(r worker.WorkflowRegistry) {
 	r.RegisterWorkflowWithOptions(Reset, workflow.RegisterOptions{Name: ResetName})
 	r.RegisterWorkflowWithOptions(CheckHosts, workflow.RegisterOptions{Name: CheckHostsName})
 	r.RegisterWorkflowWithOptions(CheckPorts, workflow.RegisterOptions{Name: CheckPortsName})
+	r.RegisterWorkflowWithOptions(Plan, workflow.RegisterOptions{Name: PlanName})
 	r.RegisterWorkflowWithOptions(Reserve, workflow.RegisterOptions{Name: ReserveName})
 }

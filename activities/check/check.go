@@ -49,9 +49,9 @@ type Subject struct {
 	Failed map[string]string `json:"failed,omitempty"`
 }
 
-// answered returns the scope of the hosts that have facts.
-func (s Subject) answered() activities.Scope {
-	return activities.Scope{Without: slices.AppendSeq(slices.Clone(s.Without), maps.Keys(s.Failed))}
+// Answered returns the scope of the hosts that have facts.
+func (s Subject) Answered() activities.Scope {
+	return activities.Scope{Without: slices.AppendSeq(slices.Clone(s.Without), maps.Keys(s.Failed)), Remove: s.Remove}
 }
 
 // Verdict is as much of a report as an operation needs, and as a history should hold.

@@ -21,7 +21,7 @@ import (
 )
 
 func judgeHosts(ctx context.Context, c *activities.Call, subject Subject) (Verdict, error) {
-	in, err := c.PlanInput(ctx, subject.answered())
+	in, err := c.PlanInput(ctx, subject.Answered())
 	if err != nil {
 		return Verdict{}, err
 	}

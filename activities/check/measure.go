@@ -98,6 +98,9 @@ func registries(c *spec.Cluster, role spec.Role) (list []string) {
 	if role == spec.ControlPlane {
 		images = append(images, c.Images.Etcd)
 	}
+	if c.API.LoadBalancer == "" {
+		images = append(images, c.Images.HAProxy)
+	}
 	for _, image := range slices.DeleteFunc(images, func(image string) bool { return image == "" }) {
 		name, _, _ := strings.Cut(image, "/")
 		var urls, endpoints []string

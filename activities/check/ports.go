@@ -42,7 +42,7 @@ type Close struct {
 func findingName(nonce, stage, host string) string { return nonce + "/" + stage + "/" + host }
 
 func planPorts(ctx context.Context, c *activities.Call, order Order) (Round, error) {
-	in, err := c.PlanInput(ctx, order.answered())
+	in, err := c.PlanInput(ctx, order.Answered())
 	if err != nil {
 		return Round{}, err
 	}

@@ -1,4 +1,4 @@
-// Package container holds the activities that install containerd, configure it, and pull images.
+// Package container holds the activities that install and configure containerd, and those that need its images.
 package container
 
 import (
@@ -19,6 +19,10 @@ import (
 var (
 	//go:embed scripts/start.sh
 	startScript string
+	//go:embed scripts/pull.sh
+	pullScript string
+	//go:embed scripts/balancer.sh
+	balancerScript string
 	//go:embed scripts/images.sh
 	imagesScript string
 )
@@ -27,6 +31,7 @@ var (
 func Register(r activities.Registry) {
 	r.Step(plan.Runtime, activities.OnNode(install))
 	r.Step(plan.Containerd, activities.OnNode(configure))
+	r.Step(plan.Balancer, activities.OnNode(runBalancer))
 	r.Step(plan.Images, activities.OnNode(pullImages))
 }
 
@@ -91,7 +96,22 @@ func pullImages(ctx context.Context, c *activities.Call, n activities.Node) erro
 		return err
 	}
 	return c.RunJob(ctx, n.SSH, remote.Job{
-		Name: "images", Script: imagesScript, Args: []string{pause, strconv.FormatBool(n.Self.IsControlPlane())},
+		Name: "images", Script: pullScript + imagesScript, Args: []string{pause, strconv.FormatBool(n.Self.IsControlPlane())},
 		Input: config, Timeout: 45 * time.Minute,
 	})
+}
+
+func runBalancer(ctx context.Context, c *activities.Call, n activities.Node) error {
+	config, unit := n.Balancer()
+	if err := n.SSH.Upload(ctx, config, unit); err != nil {
+		return err
+	}
+	err := c.RunJob(ctx, n.SSH, remote.Job{
+		Name: "balancer", Script: shell.Units + pullScript + balancerScript, Timeout: 15 * time.Minute,
+		Args: []string{n.Spec.Images.HAProxy, config.Path, render.BalancerLoadedPath, strconv.Itoa(render.BalancerPort)},
+	})
+	if shell.Exited(err, shell.ExitRefused) {
+		return fault.New(fault.NeedsPerson, "%w", err).Fix("Set images.haproxy to an image that is laid out like the official one, and apply again.")
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-// Package host holds the activities that observe a host, set up its system, and reset it.
+// Package host holds the activities that observe a host and set up its system.
 package host
 
 import (
@@ -19,8 +19,6 @@ var (
 	vacantScript string
 	//go:embed scripts/packages.sh
 	packagesScript string
-	//go:embed scripts/reset.sh
-	resetScript string
 )
 
 // Register registers the package's activities.
@@ -32,7 +30,6 @@ func Register(r activities.Registry) {
 	r.Step(plan.System, activities.OnNode(setUpSystem))
 	r.Step(plan.Programs, activities.OnNode(installPrograms))
 	r.Step(plan.Network, activities.OnNode(setUpNetwork))
-	r.Step(plan.Reset, reset)
 }
 
 // claim looks again, because the facts may be days old if the step was parked.
@@ -76,33 +73,6 @@ func configure(ctx context.Context, n activities.Node, files []remote.File, verb
 		Script: shell.Units + `for name in "${@:2}"; do unit "$1" "$name"; done`,
 		Args:   append([]string{verb}, units...),
 	})
-	return err
-}
-
-func reset(ctx context.Context, c *activities.Call) error {
-	member, _, err := c.Member(ctx)
-	if err != nil {
-		return err
-	}
-	host, err := c.Reach(ctx, member)
-	if err != nil {
-		return err
-	}
-	ca, err := c.Authorities(ctx)
-	if err != nil {
-		return err
-	}
-	err = c.RunJob(ctx, host, remote.Job{
-		Name: "reset", Script: shell.Node + shell.Units + resetScript, Timeout: 15 * time.Minute,
-		Args: []string{render.Endpoint(c.Cluster), ca.Digest(), string(member.Role)},
-	})
-	if err == nil {
-		err = host.Release(ctx)
-	}
-	if notOurs(err) {
-		c.Logf(ctx, "left as it is, since it does not belong to %s", c.Cluster)
-		return nil
-	}
 	return err
 }
 

@@ -85,25 +85,37 @@ func verify(ctx context.Context, c *activities.Call) error {
 		return err
 	}
 	if network := submission.Cluster.Network; network.Plugin != spec.NoPlugin {
-		members, err := c.Store.Members(ctx, c.Cluster)
-		if err != nil {
-			return err
-		}
-		api, err := c.API(ctx, members)
-		if err != nil {
-			return err
-		}
-		if err := c.Await(ctx, func(ctx context.Context) error { return dnsWorks(ctx, c, api, members, network.DNSDomain) }); err != nil {
+		if err := awaitDNS(ctx, c, network.DNSDomain); err != nil {
 			return err
 		}
 	}
 	return c.Store.Advance(ctx, c.Cluster, c.Epoch, node.Created)
 }
 
-func dnsWorks(ctx context.Context, c *activities.Call, api kubernetes.Interface, members []node.Member, domain string) error {
-	if err := kube.DNSReady(ctx, api); err != nil {
+func awaitDNS(ctx context.Context, c *activities.Call, domain string) error {
+	record, err := c.Record(ctx)
+	if err != nil {
 		return err
 	}
+	api, err := c.API(ctx, record.Members)
+	if err != nil {
+		return err
+	}
+	if len(node.ControlPlanes(record.Members)) > 1 {
+		if err := kube.SpreadDNS(ctx, api); err != nil {
+			return err
+		}
+	}
+	return c.Await(ctx, func(ctx context.Context) error {
+		// A cluster that has worked may have a dead node, and needs its changes all the more.
+		if err := kube.DNSReady(ctx, api, record.Phase == node.Created); err != nil {
+			return err
+		}
+		return dnsAnswers(ctx, c, api, record.Members, domain)
+	})
+}
+
+func dnsAnswers(ctx context.Context, c *activities.Call, api kubernetes.Interface, members []node.Member, domain string) error {
 	service, err := api.CoreV1().Services(metav1.NamespaceSystem).Get(ctx, "kube-dns", metav1.GetOptions{})
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package kubeadm
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -13,11 +14,14 @@ import (
 	"github.com/slipway-k8s/slipway/internal/kube"
 	"github.com/slipway-k8s/slipway/internal/render"
 	"github.com/slipway-k8s/slipway/pkg/fault"
+	"github.com/slipway-k8s/slipway/pkg/node"
 	"github.com/slipway-k8s/slipway/pkg/remote"
 )
 
 func join(ctx context.Context, c *activities.Call, n activities.Node) error {
-	api, err := c.API(ctx, n.Members)
+	// A control plane that is joining cannot rely on its own API server, unless there is no other.
+	planes := node.ControlPlanes(n.Members)
+	api, err := c.API(ctx, slices.DeleteFunc(planes, func(m node.Member) bool { return m.Name == n.Self.Name && len(planes) > 1 }))
 	if err != nil {
 		return err
 	}

@@ -137,7 +137,7 @@ func installPatches(ctx context.Context, c *activities.Call, n activities.Node) 
 }
 
 func giveRootKubeconfig(ctx context.Context, c *activities.Call, n activities.Node) error {
-	path, err := n.SSH.Change(ctx, remote.Command{Script: shell.Node + kubeconfigScript, Args: []string{render.Endpoint(c.Cluster)}})
+	path, err := n.SSH.Change(ctx, remote.Command{Script: shell.Node + kubeconfigScript, Args: []string{render.ControlPlaneEndpoint(n.Spec)}})
 	if err == nil {
 		c.Logf(ctx, "root's kubeconfig is %s", path)
 	}

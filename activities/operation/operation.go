@@ -54,6 +54,7 @@ func Register(r activities.Registry) {
 	}, activity.RegisterOptions{Name: End})
 
 	activities.Question(r, plan.Survey, survey)
+	activities.Question(r, Foresee, foresee)
 	activities.Question(r, plan.Vet, vet)
 	activities.Question(r, plan.Decide, decide)
 	activities.Question(r, plan.Dissolve, dissolve)

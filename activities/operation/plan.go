@@ -3,12 +3,8 @@ package operation
 import (
 	"context"
 
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"github.com/slipway-k8s/slipway/activities"
 	"github.com/slipway-k8s/slipway/internal/pki"
-	"github.com/slipway-k8s/slipway/pkg/node"
 	"github.com/slipway-k8s/slipway/pkg/plan"
 )
 
@@ -16,6 +12,8 @@ import (
 type Work struct {
 	Steps []plan.Step `json:"steps,omitempty"`
 	Notes []string    `json:"notes,omitempty"`
+	// Again asks for another plan once these steps are done.
+	Again bool `json:"again,omitempty"`
 }
 
 func survey(ctx context.Context, c *activities.Call, scope activities.Scope) (Work, error) {
@@ -32,7 +30,7 @@ func vet(ctx context.Context, c *activities.Call, scope activities.Scope) (newco
 	if err != nil {
 		return nil, err
 	}
-	if _, err := plan.Make(in); err != nil {
+	if _, err := makePlan(ctx, c, in); err != nil {
 		return nil, err
 	}
 	for _, host := range in.Spec.Hosts {
@@ -50,12 +48,7 @@ func decide(ctx context.Context, c *activities.Call, scope activities.Scope) (Wo
 	if err != nil {
 		return Work{}, err
 	}
-	if in.Record.Phase.HoldsData() {
-		if in.Nodes, err = listNodes(ctx, c, in.Record.Members); err != nil {
-			c.Logf(ctx, "planning without the API: %v", err)
-		}
-	}
-	made, err := plan.Make(in)
+	made, err := makePlan(ctx, c, in)
 	if err != nil {
 		return Work{}, err
 	}
@@ -63,23 +56,18 @@ func decide(ctx context.Context, c *activities.Call, scope activities.Scope) (Wo
 		return Work{}, err
 	}
 	c.Logf(ctx, "planned %d steps", len(made.Steps))
-	return Work{Steps: made.Steps, Notes: made.Notes}, c.Store.Accept(ctx, c.Cluster, c.Epoch, c.Submission, made.Members)
+	return Work{Steps: made.Steps, Notes: made.Notes, Again: made.Again}, c.Store.Accept(ctx, c.Cluster, c.Epoch, c.Submission, made.Members)
 }
 
-func listNodes(ctx context.Context, c *activities.Call, members []node.Member) (map[string]*corev1.Node, error) {
-	api, err := c.API(ctx, members)
-	if err != nil {
-		return nil, err
+// makePlan adds what the API says to the planner's input. A rescue must not depend on that, so it may be missing.
+func makePlan(ctx context.Context, c *activities.Call, in plan.Input) (*plan.Plan, error) {
+	if in.Record.Phase.HoldsData() {
+		var err error
+		if in.Nodes, err = c.Nodes(ctx, in.Record.Members); err != nil {
+			c.Logf(ctx, "planning without the API: %v", err)
+		}
 	}
-	list, err := api.CoreV1().Nodes().List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return nil, err
-	}
-	nodes := map[string]*corev1.Node{}
-	for i := range list.Items {
-		nodes[list.Items[i].Name] = &list.Items[i]
-	}
-	return nodes, nil
+	return plan.Make(in)
 }
 
 func dissolve(ctx context.Context, c *activities.Call, _ activities.Scope) (Work, error) {

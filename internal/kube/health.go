@@ -5,6 +5,7 @@ package kube
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +33,13 @@ func NodeReady(node *corev1.Node) error {
 	return fmt.Errorf("the node %s has not reported yet", node.Name)
 }
 
+// Reports tells whether a node's kubelet is still heard from. Without a network plugin it is, and yet is not Ready.
+func Reports(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionUnknown
+	})
+}
+
 // SystemPodReady checks that a pod in kube-system with the given labels is ready on a node.
 func SystemPodReady(ctx context.Context, client kubernetes.Interface, selector, node string) error {
 	pods, err := client.CoreV1().Pods(metav1.NamespaceSystem).List(ctx,
@@ -48,14 +56,15 @@ func SystemPodReady(ctx context.Context, client kubernetes.Interface, selector, 
 	return err
 }
 
-// DNSReady checks that CoreDNS is rolled out.
-func DNSReady(ctx context.Context, client kubernetes.Interface) error {
+// DNSReady checks that CoreDNS is rolled out, or with partly that one of its pods is available.
+func DNSReady(ctx context.Context, client kubernetes.Interface, partly bool) error {
 	dns, err := client.AppsV1().Deployments(metav1.NamespaceSystem).Get(ctx, "coredns", metav1.GetOptions{})
 	if err != nil {
 		return err
 	}
 	want, status := *dns.Spec.Replicas, dns.Status
-	if status.ObservedGeneration >= dns.Generation && status.UpdatedReplicas >= want && status.AvailableReplicas >= want {
+	rolledOut := status.ObservedGeneration >= dns.Generation && status.UpdatedReplicas >= want && status.AvailableReplicas >= want
+	if rolledOut || (partly && status.AvailableReplicas > 0) {
 		return nil
 	}
 	err = fmt.Errorf("%d of CoreDNS's %d pods are available", status.AvailableReplicas, want)
@@ -67,6 +76,21 @@ func DNSReady(ctx context.Context, client kubernetes.Interface) error {
 		}
 	}
 	return err
+}
+
+// SpreadDNS deletes one of CoreDNS's pods if all are on one node, as they are after "kubeadm init".
+// Their anti-affinity then puts its successor on another.
+func SpreadDNS(ctx context.Context, client kubernetes.Interface) error {
+	pods := client.CoreV1().Pods(metav1.NamespaceSystem)
+	list, err := pods.List(ctx, metav1.ListOptions{LabelSelector: "k8s-app=kube-dns"})
+	if err != nil {
+		return err
+	}
+	live := slices.DeleteFunc(list.Items, func(p corev1.Pod) bool { return p.DeletionTimestamp != nil })
+	if len(live) < 2 || slices.ContainsFunc(live, func(p corev1.Pod) bool { return p.Spec.NodeName != live[0].Spec.NodeName }) {
+		return nil
+	}
+	return unlessGone(pods.Delete(ctx, live[0].Name, metav1.DeleteOptions{}))
 }
 
 // Initialized checks for what "kubeadm init" makes last.

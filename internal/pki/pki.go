@@ -84,7 +84,16 @@ func (a *Authorities) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(a
 
 // Client issues a certificate that the API server takes for user, in group.
 func (a *Authorities) Client(user, group string, life time.Duration) (Pair, error) {
-	ca, err := tls.X509KeyPair(a.Cluster.Public, a.Cluster.Private)
+	return issue(a.Cluster, pkix.Name{CommonName: user, Organization: []string{group}}, life)
+}
+
+// EtcdClient issues a certificate that etcd takes.
+func (a *Authorities) EtcdClient(user string, life time.Duration) (Pair, error) {
+	return issue(a.Etcd, pkix.Name{CommonName: user}, life)
+}
+
+func issue(authority Pair, subject pkix.Name, life time.Duration) (Pair, error) {
+	ca, err := tls.X509KeyPair(authority.Public, authority.Private)
 	if err != nil {
 		return Pair{}, fmt.Errorf("read the cluster's CA: %w", err)
 	}
@@ -92,7 +101,7 @@ func (a *Authorities) Client(user, group string, life time.Duration) (Pair, erro
 	if err != nil {
 		return Pair{}, err
 	}
-	template := certificate(pkix.Name{CommonName: user, Organization: []string{group}}, life)
+	template := certificate(subject, life)
 	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}
 	return sign(template, key, ca.Leaf, ca.PrivateKey)
 }

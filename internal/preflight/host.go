@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/slipway-k8s/slipway/internal/portcheck"
+	"github.com/slipway-k8s/slipway/internal/render"
 	"github.com/slipway-k8s/slipway/pkg/spec"
 )
 
@@ -88,7 +89,7 @@ var localPorts = []struct {
 	program      string
 	controlPlane bool
 }{
-	{10248, "kubelet", false}, {10249, "kube-proxy", false}, {10256, "kube-proxy", false},
+	{render.BalancerPort, "haproxy", false}, {10248, "kubelet", false}, {10249, "kube-proxy", false}, {10256, "kube-proxy", false},
 	{10257, "kube-controller", true}, {10259, "kube-scheduler", true}, // The kernel cuts names at 15 bytes.
 }
 
@@ -96,7 +97,8 @@ var localPorts = []struct {
 func Ports(c *spec.Cluster, role spec.Role) []portcheck.Port {
 	ports := portcheck.PortsOf(role, c.Network.Plugin, c.Etcd.External == nil)
 	for _, local := range localPorts {
-		if role == spec.ControlPlane || !local.controlPlane {
+		unused := local.number == render.BalancerPort && c.API.LoadBalancer != ""
+		if !unused && (role == spec.ControlPlane || !local.controlPlane) {
 			ports = append(ports, portcheck.Port{Number: local.number, Protocol: "tcp"})
 		}
 	}

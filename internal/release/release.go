@@ -7,6 +7,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 )
 
+// HAProxy is the default image of each node's API balancer, from a long-term series.
+const HAProxy = "docker.io/library/haproxy:3.2.4-alpine"
+
 // Line is one minor version of Kubernetes.
 type Line struct {
 	Minor uint

@@ -55,6 +55,10 @@ func everything(t *testing.T, n Node) string {
 	if n.Spec.Network.Plugin == spec.Bridge {
 		managed = append(managed, must(n.Bridge())...)
 	}
+	if n.Spec.API.LoadBalancer == "" {
+		config, unit := n.Balancer()
+		managed = append(managed, config, unit)
+	}
 	for _, file := range managed {
 		if !slices.Contains(Paths(n.Spec), file.Path) {
 			t.Errorf("Paths lacks %s, so every plan would write it again", file.Path)

@@ -88,7 +88,7 @@ func (n Node) JoinConfig(token string) ([]byte, error) {
 // Discovery returns the file from which a joining node learns the API's name and the CA to verify it with.
 func (n Node) Discovery(ca []byte) (remote.File, error) {
 	data, err := clientcmd.Write(clientcmdapi.Config{Clusters: map[string]*clientcmdapi.Cluster{
-		"": {Server: "https://" + n.controlPlaneEndpoint(), CertificateAuthorityData: ca},
+		"": {Server: "https://" + ControlPlaneEndpoint(n.Spec), CertificateAuthorityData: ca},
 	}})
 	return remote.FileOf(discoveryPath, 0o600, data), err
 }
@@ -114,10 +114,6 @@ func (n Node) patchDir() patches {
 	return patches{Directory: PatchDir}
 }
 
-func (n Node) controlPlaneEndpoint() string {
-	return fmt.Sprintf("%s:%d", Endpoint(n.Spec.Name), APIPort)
-}
-
 func (n Node) apiEndpoint() apiEndpoint {
 	return apiEndpoint{AdvertiseAddress: n.Self.IPs[0].String(), BindPort: APIPort}
 }
@@ -137,7 +133,7 @@ func (n Node) registration() nodeRegistration {
 func (n Node) clusterConfiguration() clusterConfiguration {
 	c := n.Spec
 	// localhost serves people who reach the API through an SSH tunnel.
-	sans := append([]string{"localhost", "127.0.0.1"}, c.Kubernetes.ExtraSANs...)
+	sans := append([]string{"localhost", "127.0.0.1", Endpoint(c.Name)}, c.Kubernetes.ExtraSANs...)
 	for _, plane := range node.ControlPlanes(n.Members) {
 		sans = append(sans, plane.Address)
 		for _, ip := range plane.IPs {
@@ -149,7 +145,7 @@ func (n Node) clusterConfiguration() clusterConfiguration {
 		TypeMeta:             kubeadmKind("ClusterConfiguration"),
 		ClusterName:          c.Name,
 		KubernetesVersion:    "v" + c.Kubernetes.Version,
-		ControlPlaneEndpoint: n.controlPlaneEndpoint(),
+		ControlPlaneEndpoint: ControlPlaneEndpoint(n.Spec),
 		ImageRepository:      c.Images.Registry,
 		Networking: networking{
 			PodSubnet:     commaList(c.Network.PodCIDR.Prefixes()),

@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/slipway-k8s/slipway/internal/kube"
 )
 
 // These annotations list the labels and taints that came from the cluster file. Only those are ever removed.
@@ -48,6 +50,11 @@ func (n Node) Object(current *corev1.Node) (want *corev1.Node, changed bool) {
 	}
 	metav1.SetMetaDataAnnotation(&want.ObjectMeta, ownTaints, strings.Join(ids, " "))
 
+	// A node that is in the file again is not leaving after all.
+	if want.Annotations[kube.Leaving] != "" {
+		delete(want.Annotations, kube.Leaving)
+		want.Spec.Unschedulable = false
+	}
 	if len(n.Self.PodCIDRs) > 0 && want.Spec.PodCIDR == "" {
 		want.Spec.PodCIDRs = strings.Split(commaList(n.Self.PodCIDRs), ",")
 		want.Spec.PodCIDR = want.Spec.PodCIDRs[0]

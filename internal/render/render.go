@@ -25,6 +25,7 @@ const (
 // The systemd units on a host.
 const (
 	BootUnit       = "slipway-boot.service"
+	BalancerUnit   = "slipway-balancer.service"
 	NetworkUnit    = "slipway-network.service"
 	NetworkTimer   = "slipway-network.timer"
 	ContainerdUnit = "containerd.service"
@@ -44,7 +45,7 @@ type Node struct {
 	Facts   *node.Facts
 }
 
-// Endpoint is the name by which every node knows the API. It never changes; what it resolves to may.
+// Endpoint is a name that is in every API server's certificate, and that each node resolves to itself.
 func Endpoint(cluster string) string { return "api." + cluster + ".slipway.internal" }
 
 // Paths lists every file that Node renders for a cluster and that the planner compares.
@@ -52,7 +53,7 @@ func Paths(c *spec.Cluster) []string {
 	paths := []string{
 		modulesPath, sysctlPath, bootPath, bootSettingsPath, bootUnitPath,
 		containerdPath, ContainerdRunningPath, containerdUnitPath, containerdDropInPath,
-		kubeletUnitPath, kubeletDropInPath,
+		kubeletUnitPath, kubeletDropInPath, balancerPath, BalancerLoadedPath, balancerUnitPath,
 		conflistPath, networkPath, routesPath, networkUnitPath, networkTimerPath,
 	}
 	for _, registry := range c.Registries {

@@ -30,7 +30,7 @@ func (n Node) System() []remote.File {
 		lines(modulesPath, "overlay", "br_netfilter"),
 		lines(sysctlPath, sysctls...),
 		lines(bootSettingsPath,
-			fmt.Sprintf("endpoint='%s %s'", n.FirstControlPlane().IPs[0], Endpoint(n.Spec.Name)),
+			fmt.Sprintf("endpoint='127.0.0.1 %s'", Endpoint(n.Spec.Name)),
 			fmt.Sprintf("keep_swap=%t", n.keepsSwap())),
 		static("boot.sh", bootPath, 0o755),
 		static(BootUnit, bootUnitPath, 0o644),

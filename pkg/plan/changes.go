@@ -36,12 +36,16 @@ func (p *planner) checkChanges() {
 		}
 	}
 
+	// The balancer's image is not kubeadm's, and can change.
+	oldImages := old.Images
+	oldImages.HAProxy = now.Images.HAProxy
 	for _, setting := range []struct {
 		key      string
 		fixed    bool
 		old, now any
 	}{
 		{"kubernetes.version", founded, old.Kubernetes.Version, now.Kubernetes.Version},
+		{"api.loadBalancer", founded, old.API, now.API},
 		{"network.plugin", founded, old.Network.Plugin, now.Network.Plugin},
 		{"network.podCIDR", founded, old.Network.PodCIDR.Prefixes(), now.Network.PodCIDR.Prefixes()},
 		{"network.serviceCIDR", founded, old.Network.ServiceCIDR.Prefixes(), now.Network.ServiceCIDR.Prefixes()},
@@ -50,7 +54,7 @@ func (p *planner) checkChanges() {
 		{"kubernetes.kubeadm", joined, old.Kubernetes.Kubeadm, now.Kubernetes.Kubeadm},
 		{"kubernetes.kubelet", joined, old.Kubernetes.Kubelet, now.Kubernetes.Kubelet},
 		{"kubernetes.patches", joined, old.Kubernetes.Patches, now.Kubernetes.Patches},
-		{"images", joined, old.Images, now.Images},
+		{"images", joined, oldImages, now.Images},
 		{"kubernetes.kubeProxy", created, old.Kubernetes.KubeProxy, now.Kubernetes.KubeProxy},
 	} {
 		if setting.fixed && !reflect.DeepEqual(setting.old, setting.now) {

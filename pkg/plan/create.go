@@ -18,14 +18,15 @@ func (p *planner) addSteps() {
 		return
 	}
 
-	// The first control plane is planned first, because the others wait for its API.
+	// The first control plane founds the cluster, and the others wait for its API. Later it is like any other.
 	nodes := slices.Collect(p.nodes)
-	var api, lastPlane, firstReady []string
-	if i := slices.IndexFunc(nodes, func(n render.Node) bool { return n.Self.Name == planes[0].Name }); i >= 0 {
+	var api, planesReady []string
+	lastPlane := p.addRemovals()
+	if i := slices.IndexFunc(nodes, func(n render.Node) bool { return n.Self.Name == planes[0].Name }); i >= 0 && p.Record.Phase != node.Created {
 		h := hostPlanner{p, nodes[i]}
 		prepared := h.prepare()
 		api = h.initialize(prepared)
-		firstReady = h.finish(slices.Concat(prepared, api), nil)
+		planesReady = h.finish(slices.Concat(prepared, api), nil)
 		nodes = slices.Delete(nodes, i, i+1)
 	}
 	for _, n := range nodes {
@@ -39,12 +40,14 @@ func (p *planner) addSteps() {
 		} else {
 			joined = h.join(prepared, api)
 		}
-		h.finish(slices.Concat(prepared, joined), api)
+		if ready := h.finish(slices.Concat(prepared, joined), api); n.Self.IsControlPlane() {
+			planesReady = append(planesReady, ready...)
+		}
 	}
 
 	if len(p.plan.Steps) > 0 || p.Record.Phase != node.Created {
 		verify := OnCluster(Verify)
-		verify.Needs = firstReady
+		verify.Needs = planesReady
 		p.plan.Steps = append(p.plan.Steps, verify)
 	}
 }
@@ -55,6 +58,14 @@ type hostPlanner struct {
 	node render.Node
 }
 
+// effects are those on a node that is running.
+var effects = map[Action]string{
+	Containerd: "restarts containerd; containers keep running",
+	Balancer:   "reloads the balancer, or restarts it for a new image",
+	Init:       "restarts the control plane and all pods on the node",
+	Join:       "may restart the kubelet and the node's pods",
+}
+
 // add adds a step if it is needed.
 func (h hostPlanner) add(needed bool, action Action, needs ...[]string) []string {
 	if !needed {
@@ -63,6 +74,9 @@ func (h hostPlanner) add(needed bool, action Action, needs ...[]string) []string
 	step := OnHost(h.node.Self.Name, action)
 	step.Needs = slices.Concat(needs...)
 	step.Optional = !h.node.Self.IsControlPlane()
+	if h.node.Facts.Joined {
+		step.Effect = effects[action]
+	}
 	h.plan.Steps = append(h.plan.Steps, step)
 	return []string{step.ID}
 }
@@ -109,15 +123,20 @@ func (h hostPlanner) prepare() []string {
 		h.must(err)
 		network = h.add(h.differs(files...) || !facts.Runs(render.NetworkTimer), Network, claim, packages)
 	}
-	return slices.Concat(claim, packages, system, containerd, programs, network)
+	var balancer []string
+	if h.Spec.API.LoadBalancer == "" {
+		config, unit := n.Balancer()
+		balancer = h.add(h.differs(config, unit) || !facts.Runs(render.BalancerUnit) || facts.Stamps[render.BalancerLoadedPath] != config.Stamp(),
+			Balancer, claim, containerd)
+	}
+	return slices.Concat(claim, packages, system, containerd, programs, network, balancer)
 }
 
 func (h hostPlanner) initialize(prepared []string) []string {
 	digest, err := h.node.InitDigest()
 	h.must(err)
 	facts := h.node.Facts
-	done := h.Record.Phase == node.Created ||
-		(h.Record.Phase == node.Initialized && facts.Joined && facts.ControlPlane && facts.InitDigest == digest)
+	done := h.Record.Phase == node.Initialized && facts.Joined && facts.ControlPlane && facts.InitDigest == digest
 	return h.kubeadm(!done, Init, prepared, nil)
 }
 

@@ -100,7 +100,7 @@ func (p *planner) checkMove(old, now node.Member, facts *node.Facts) {
 			now.Host, old.Name, old.IPs, now.IPs)
 	case now.IsControlPlane() && registered && !facts.EtcdData && (facts.Owner == nil || old.Name == p.firstName()):
 		p.refuse("%s is a control plane that has lost its etcd data, and Slipway will not start it empty. "+
-			"Restore /var/lib/etcd, or start over with: slipway reset %s", now.Host, p.Spec.Name)
+			"Restore /var/lib/etcd. Or, if other control planes work, take it out of the file, apply with --remove %s, and add it again.", now.Host, old.Name)
 	}
 }
 
@@ -113,8 +113,8 @@ func (p *planner) keepUnlisted(matched map[int]bool) {
 		excluded[host.ID()] = p.Facts[host.ID()] == nil
 	}
 	for i, member := range p.Record.Members {
-		if !matched[i] && !excluded[member.Host] && !excluded[member.Name] {
-			p.note("%s is not in the file. It stays in the cluster, untouched.", member.Name)
+		if !matched[i] && !slices.Contains(p.Remove, member.Name) && !excluded[member.Host] && !excluded[member.Name] {
+			p.note("%s is not in the file. It stays in the cluster, untouched, unless you apply with --remove %[1]s.", member.Name)
 		}
 	}
 }

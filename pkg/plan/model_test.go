@@ -109,6 +109,14 @@ func (w *world) do(t failer, step Step) {
 		w.Record.Phase = node.Created
 		return
 	}
+	switch step.Action {
+	case Drain, LeaveEtcd, Wipe, WipeIfUp:
+		return
+	case Dismiss:
+		delete(w.Nodes, step.Host)
+		w.Record.Members = slices.DeleteFunc(slices.Clone(w.Record.Members), func(m node.Member) bool { return m.Name == step.Host })
+		return
+	}
 	members := w.Record.Members
 	self := members[slices.IndexFunc(members, func(m node.Member) bool { return m.Name == step.Host })]
 	n := render.Node{Spec: w.Spec, Members: members, Self: self, Facts: w.Facts[self.Host]}
@@ -142,12 +150,17 @@ func (w *world) do(t failer, step Step) {
 	case Network:
 		require(f.Has("iptables"), "iptables")
 		start(f, render.NetworkTimer, must(n.Bridge()))
+	case Balancer:
+		require(f.Runs(render.ContainerdUnit), "containerd")
+		config, unit := n.Balancer()
+		start(f, render.BalancerUnit, []remote.File{config, unit})
+		f.Stamps[render.BalancerLoadedPath] = config.Stamp()
 	case Images:
 		require(f.Has("kubeadm") && f.Runs(render.ContainerdUnit), "kubeadm and containerd")
 	case Certificates:
 		f.CA = w.Record.CA
 	case Init, Join:
-		require(f.Has("kubelet", "iptables") && f.Runs(render.ContainerdUnit), "a prepared host")
+		require(f.Has("kubelet", "iptables") && f.Runs(render.ContainerdUnit) && f.Runs(render.BalancerUnit), "a prepared host")
 		require(f.CA != "" || !self.IsControlPlane(), "the CAs")
 		require(step.Action == Init || w.Nodes != nil, "an API")
 		w.register(n, step.Action)

@@ -22,6 +22,8 @@ type Input struct {
 	Record            Record
 	// Facts is keyed by spec.Host.ID. Hosts with no facts are left out of the plan.
 	Facts map[string]*node.Facts
+	// Remove names the members that are to be removed. Other names are ignored.
+	Remove []string
 	// Nodes is keyed by name. It is nil when the API did not answer.
 	Nodes map[string]*corev1.Node
 }
@@ -38,11 +40,13 @@ type Record struct {
 
 // Plan is what it takes to bring the observed hosts to what the cluster file says.
 type Plan struct {
-	// Members is the whole cluster afterwards.
+	// Members is the whole cluster: those that it has, and those that it gains.
 	Members []node.Member
 	// Steps is empty when there is nothing to do. A step comes after those that it needs.
 	Steps []Step
 	Notes []string
+	// Again says that more will be to do once these steps have run.
+	Again bool
 }
 
 // Refusal is one reason why no plan can be made.
@@ -73,6 +77,7 @@ func Make(in Input) (*Plan, error) {
 	placed := p.check("names", p.admitHosts)
 	if placed {
 		p.check("settings", p.checkChanges)
+		p.check("settings", p.checkRemovals)
 		p.check("pod-range", p.assignPodRanges)
 		p.check("subnet", p.checkBridge)
 	}

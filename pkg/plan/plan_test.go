@@ -42,7 +42,7 @@ func outline(steps []Step) string {
 
 func TestSteps(t *testing.T) {
 	const (
-		prepare  = "claim packages system runtime containerd programs network images"
+		prepare  = "claim packages system runtime containerd programs network balancer images"
 		found    = "certificates kubeadm-init kubeconfig node ready"
 		joinBare = prepare + " kubeadm-join node ready"
 		verify   = "; cluster: verify"
@@ -58,7 +58,7 @@ func TestSteps(t *testing.T) {
 		"corrected settings": {initialized, func(w *world) { w.Spec.Kubernetes.ExtraSANs = []string{"k8s"} },
 			"cp: images certificates kubeadm-init kubeconfig ready; w: " + joinBare + verify},
 		"no network, worker excluded": {fresh, func(w *world) { w.Spec.Network.Plugin, w.Facts["w"] = spec.NoPlugin, nil },
-			"cp: claim packages system runtime containerd programs images " + found + verify},
+			"cp: claim packages system runtime containerd programs balancer images " + found + verify},
 		"second family, worker excluded": {planned, func(w *world) { w.dualStack(); w.Facts["w"] = nil }, "cp: " + prepare + " " + found + verify},
 
 		"new worker":      {created, func(w *world) { w.addHost("w2") }, "cp: network ready; w: network ready; w2: " + joinBare + verify},

@@ -22,6 +22,7 @@ const (
 	Containerd   Action = "containerd"
 	Programs     Action = "programs"
 	Network      Action = "network"
+	Balancer     Action = "balancer"
 	Images       Action = "images"
 	Certificates Action = "certificates"
 	Init         Action = "kubeadm-init"
@@ -29,6 +30,11 @@ const (
 	Kubeconfig   Action = "kubeconfig"
 	Label        Action = "node"
 	Ready        Action = "ready"
+	Drain        Action = "drain"
+	LeaveEtcd    Action = "leave-etcd"
+	Wipe         Action = "wipe"
+	WipeIfUp     Action = "wipe-if-up"
+	Dismiss      Action = "dismiss"
 	Reset        Action = "reset"
 )
 
@@ -54,6 +60,12 @@ var summaries = map[Action]string{
 	Containerd:   "Configure and start containerd",
 	Programs:     "Install kubeadm, kubelet and kubectl",
 	Network:      "Set up the pod network",
+	Balancer:     "Set up the API balancer",
+	Drain:        "Drain the node",
+	LeaveEtcd:    "Leave etcd",
+	Wipe:         "Remove Kubernetes",
+	WipeIfUp:     "Remove Kubernetes, if the host answers",
+	Dismiss:      "Delete the Node, and forget the host",
 	Images:       "Pull images",
 	Certificates: "Install the cluster's CAs",
 	Init:         "Run kubeadm init",
@@ -83,6 +95,8 @@ type Step struct {
 	Host string `json:"host,omitempty"`
 	// Needs lists the IDs of the steps that must succeed first.
 	Needs []string `json:"needs,omitempty"`
+	// Effect says what the step restarts, evicts or destroys, if anything.
+	Effect string `json:"effect,omitempty"`
 	// Optional steps may be skipped, together with those that need them.
 	Optional bool `json:"optional,omitempty"`
 }

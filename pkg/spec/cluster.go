@@ -98,6 +98,8 @@ func (c *Cluster) complete(at *place, dir string) {
 	checkLabels(at.key("labels"), c.Labels)
 	line := c.Kubernetes.complete(at.key("kubernetes"))
 
+	c.API.complete(at.key("api"))
+
 	c.SSH.complete(at.key("ssh"), dir)
 	c.SSH.checkPassphraseHasKey(at.key("ssh"))
 	c.SSH.inherit(SSH{Login: Login{User: "root", Port: sshPort}})

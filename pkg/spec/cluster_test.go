@@ -84,7 +84,7 @@ func TestDefaults(t *testing.T) {
 			Runc:       "https://github.com/opencontainers/runc/releases/download",
 			CNIPlugins: "https://github.com/containernetworking/plugins/releases/download",
 		},
-		Images: Images{Registry: "registry.k8s.io"},
+		Images: Images{Registry: "registry.k8s.io", HAProxy: "docker.io/library/haproxy:3.2.4-alpine"},
 		origin: c.origin,
 	})
 	equal(t, fmt.Sprint(c.Network.PodCIDR.Prefixes(), c.Network.ServiceCIDR.Prefixes()), "[10.244.0.0/16] [10.96.0.0/12]")

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"github.com/slipway-k8s/slipway/internal/release"
 )
 
 func (s *Sources) complete(at *place) {
@@ -53,6 +55,10 @@ func (im *Images) complete(at *place) {
 	}
 	checkKubeadmImage(at.key("etcd"), im.Etcd, "etcd", "registry.k8s.io/etcd:3.6.5-0")
 	checkKubeadmImage(at.key("coreDNS"), im.CoreDNS, "coredns", "registry.k8s.io/coredns/coredns:v1.12.1")
+	im.HAProxy = cmp.Or(im.HAProxy, release.HAProxy)
+	if _, ok := parseImage(im.HAProxy); !ok {
+		at.key("haproxy").fault("must be a full reference with a registry and a tag, such as %s", release.HAProxy)
+	}
 	if _, ok := parseImage(im.Pause); im.Pause != "" && !ok {
 		at.key("pause").fault("must be a full reference with a registry and a tag, such as registry.k8s.io/pause:3.10")
 	}

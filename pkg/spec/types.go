@@ -13,6 +13,7 @@ type Cluster struct {
 	Name       string            `json:"name"`
 	Labels     map[string]string `json:"labels,omitempty"`
 	Kubernetes Kubernetes        `json:"kubernetes"`
+	API        API               `json:"api,omitzero"`
 	SSH        SSH               `json:"ssh"`
 	Hosts      []Host            `json:"hosts"`
 	Network    Network           `json:"network"`
@@ -41,6 +42,12 @@ type Kubernetes struct {
 	KubeProxy             Settings `json:"kubeProxy,omitempty"`
 	Patches               []Patch  `json:"patches,omitempty"`
 	IgnorePreflightErrors []string `json:"ignorePreflightErrors,omitempty"`
+}
+
+// API says how nodes reach the API servers. By default, each runs a balancer of its own.
+type API struct {
+	// LoadBalancer is the host and port of one that the user runs instead.
+	LoadBalancer string `json:"loadBalancer,omitempty"`
 }
 
 // Settings is JSON that belongs to another program, which Slipway hands on without knowing its keys.
@@ -183,6 +190,7 @@ type Images struct {
 	Etcd     string `json:"etcd,omitempty"`
 	CoreDNS  string `json:"coreDNS,omitempty"`
 	Pause    string `json:"pause,omitempty"`
+	HAProxy  string `json:"haproxy"`
 }
 
 // Registry tells containerd how to reach one image registry.

@@ -78,6 +78,18 @@ func (s *Store) Advance(ctx context.Context, cluster string, epoch int64, phase 
 	})
 }
 
+// Dismiss takes a member off a cluster's record, with the host key pinned for its endpoint, so that the
+// machine can be reinstalled and added again.
+func (s *Store) Dismiss(ctx context.Context, cluster string, epoch int64, member, endpoint string) error {
+	return s.asWriter(ctx, cluster, epoch, func(tx *sql.Tx) error {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM members WHERE cluster = $1 AND name = $2`, cluster, member); err != nil {
+			return err
+		}
+		_, err := tx.ExecContext(ctx, `DELETE FROM host_keys WHERE cluster = $1 AND endpoint = $2`, cluster, endpoint)
+		return err
+	})
+}
+
 // Forget deletes a cluster with its secrets, submissions and host keys. Its operations and logs stay.
 func (s *Store) Forget(ctx context.Context, cluster string, epoch int64) error {
 	return s.asWriter(ctx, cluster, epoch, func(tx *sql.Tx) error {

@@ -20,7 +20,12 @@ type api struct{ kubernetes.Interface }
 
 func (o *operator) api(t *testing.T, cluster string) api {
 	t.Helper()
-	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(o.run(t, 0, "kubeconfig", cluster).stdout))
+	return newAPI(t, o.run(t, 0, "kubeconfig", cluster))
+}
+
+func newAPI(t *testing.T, kubeconfig result) api {
+	t.Helper()
+	config, err := clientcmd.RESTConfigFromKubeConfig([]byte(kubeconfig.stdout))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,7 +61,7 @@ func busybox(name, node, script string, restart corev1.RestartPolicy) *corev1.Po
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{"app": name}},
 		Spec: corev1.PodSpec{
-			NodeName: node, RestartPolicy: restart, AutomountServiceAccountToken: new(false),
+			NodeName: node, RestartPolicy: restart, AutomountServiceAccountToken: new(false), TerminationGracePeriodSeconds: new(int64(1)),
 			Containers: []corev1.Container{{Name: "main", Image: "registry.k8s.io/busybox:1", Command: []string{"sh", "-c", script}}},
 		},
 	}

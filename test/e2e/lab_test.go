@@ -132,7 +132,7 @@ func footprint(t *testing.T, host string) string {
 	t.Helper()
 	return on(t, host, `
 		find /etc /usr/local /opt /root -xdev \( -type f -o -type l \) -printf '%p %m %i %T@\n' | sort
-		systemctl show -p Id -p InvocationID kubelet containerd slipway-boot slipway-network.timer
+		systemctl show -p Id -p InvocationID kubelet containerd slipway-boot slipway-balancer slipway-network.timer
 		if systemctl -q is-active containerd; then ctr -n k8s.io tasks list | sort; fi
 		journalctl -q -o cat | grep -c 'Started.*Slipway job' || true`)
 }

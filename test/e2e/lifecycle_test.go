@@ -35,13 +35,16 @@ func TestLifecycle(t *testing.T) {
 		{"a corrected apply takes over, and outlives kill -9", l.outlivesKill},
 		{"the file's settings reach the nodes", l.settingsArrive},
 		{"a second apply changes nothing", l.secondApply},
+		{"nor does a plan", l.planChangesNothing},
 		{"bad input changes nothing", l.badInput},
 		{"a bad containerd configuration is put back", l.badContainerd},
+		{"a bad balancer image is not used", l.badBalancer},
 		{"pods reach each other, also after a reboot", l.podsTalk},
 		{"no secret is left anywhere", l.noSecrets},
 		{"reset spares what is not the cluster's", l.reset},
 		{"a worker node that loses power parks alone", l.powerLoss},
 		{"no secret is left by failures either", l.noSecrets},
+		{"a host is removed only when that is asked for", l.remove},
 	} {
 		if !t.Run(stage.name, stage.run) {
 			return
@@ -233,7 +236,7 @@ func (l *lifecycle) reset(t *testing.T) {
 	for _, host := range l.hosts {
 		if left := on(t, host, `
 			{ iptables-save; ip6tables-save; ip route; ip link; ip netns; findmnt -rn -o TARGET | grep -vx /var/lib/containerd; ps -eo comm; cat /etc/hosts; } |
-				grep -iE 'kube|slipway|10\.244|containerd|pause|etcd|cni' || true
+				grep -iE 'kube|slipway|haproxy|10\.244|containerd|pause|etcd|cni' || true
 			find /etc/kubernetes/* /var/lib/{etcd,kubelet}/* /var/lib/slipway-node /etc/slipway-node /usr/local/bin/* /root/.kube/config 2>/dev/null || true`); left != "" {
 			t.Errorf("%s still has:\n%s", host, left)
 		}

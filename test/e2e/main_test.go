@@ -44,7 +44,7 @@ func runInLab() (err error) {
 	}
 
 	file := filepath.Join(dir, "lab.yaml")
-	up := []string{"up", "--control-planes", "1", "--workers", "4", "--spec", file}
+	up := []string{"up", "--control-planes", "1", "--workers", "5", "--spec", file}
 	for _, version := range versions {
 		up = append(up, "--version", version)
 	}

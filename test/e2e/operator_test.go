@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -117,6 +118,16 @@ func (o *operator) awaitStep(t *testing.T, cluster, step string, want progress.S
 			t.Fatalf("the operation has ended (%s) before %s was %s: %s", r.Operation.State, step, want, r.Operation.Message)
 		} else if got != want {
 			return fmt.Errorf("it is %q", got)
+		}
+		return nil
+	})
+}
+
+func (o *operator) awaitLog(t *testing.T, cluster, text string) {
+	t.Helper()
+	eventually(t, "the log says "+text, func() error {
+		if !strings.Contains(o.run(t, 0, "logs", cluster).stdout, text) {
+			return errors.New("it does not")
 		}
 		return nil
 	})

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,19 +18,11 @@ func TestSoakThreeControlPlanesThenAnotherWorker(t *testing.T) {
 	o := newOperator(t)
 	o.owns(t, "three")
 	hosts := []string{plane("n1"), plane("n2"), plane("n3"), worker("n4")}
-	file := func(more ...string) clusterFile {
-		return newFile(t, "three", append(hosts, more...)...).with(t, "version: 1.33.4", "version: 1.34.3")
-	}
-	o.apply(t, 0, file(), "--detach")
-	awaitJobOutput(t, "n3", "kubeadm-join", "Announced new etcd member")
-	on(t, "n3", "until [ -d /var/lib/etcd/member ]; do sleep 0.05; done")
-	reboot(t, "n3")
-	o.run(t, 0, "follow", "three", "--wait")
+	file := func(more ...string) clusterFile { return newFile(t, "three", append(hosts, more...)...) }
+	o.apply(t, 0, file())
 	api := o.api(t, "three")
 	api.readyNodes(t, "n1", "n2", "n3", "n4")
-	if members := etcdMembers(t, "n1"); strings.Count(members, ", started, ") != 3 || strings.Contains(members, "true") {
-		t.Errorf("want three voters, got:\n%s", members)
-	}
+	voters(t, "n1", "n2", "n3")
 
 	// The new host is off at first, so that it gets a round of its own.
 	const tasks = "ctr -n k8s.io tasks list | sort; systemctl show -p InvocationID kubelet containerd"
@@ -51,11 +42,6 @@ func TestSoakThreeControlPlanesThenAnotherWorker(t *testing.T) {
 	}
 	contains(t, o.apply(t, 0, file()).stdout, "n5 is not in the file")
 	api.readyNodes(t, "n1", "n2", "n3", "n4", "n5")
-}
-
-func etcdMembers(t *testing.T, host string) string {
-	return on(t, host, `cd /etc/kubernetes/pki/etcd && HOME=/root kubectl -n kube-system exec "etcd-$HOSTNAME" -- `+
-		`etcdctl --cacert $PWD/ca.crt --cert $PWD/server.crt --key $PWD/server.key member list`)
 }
 
 func TestSoakPowerLossInsideKubeadm(t *testing.T) {

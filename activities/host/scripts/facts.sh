@@ -64,7 +64,7 @@ for name in loopback bridge host-local portmap bandwidth tuning; do
   [ ! -x /opt/cni/bin/$name ] || echo "program $name"
 done
 
-for name in slipway-boot.service slipway-network.timer containerd.service kubelet.service; do
+for name in slipway-{boot,balancer}.service slipway-network.timer containerd.service kubelet.service; do
   if systemctl -q is-active $name 2>/dev/null && systemctl -q is-enabled $name; then echo "unit $name"; fi
 done
 if /etc/slipway-node/boot check &>/dev/null; then echo tuned; fi

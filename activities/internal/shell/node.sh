@@ -22,8 +22,8 @@ only_under() {
   [ ! -s $kube/pki/ca.crt ] || [ "$(sha256sum <$kube/pki/ca.crt)" = "$1  -" ] || die "it has the CA of another cluster" 91
 }
 
-# only_for FILE NAME reports whether a kubeconfig leads to that API and no other, so that it is ours to replace.
-only_for() { [ "$(sed -n 's/^ *server: //p' "$1" 2>/dev/null)" = "https://$2:6443" ]; }
+# only_for FILE ENDPOINT reports whether a kubeconfig leads to that API and no other, so that it is ours to replace.
+only_for() { [ "$(sed -n 's/^ *server: //p' "$1" 2>/dev/null)" = "https://$2" ]; }
 
 running_tasks() { ctr -n k8s.io tasks list | sed -n 's/^\([^ ]*\) .*RUNNING *$/\1/p'; }
 

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Usage: API_NAME
+# Usage: API_ENDPOINT
 # Copies admin.conf for root and prints where to. A kubeconfig that leads to other clusters is left alone.
 copy=~/.kube/config
 if [ -s "$copy" ] && ! only_for "$copy" "$1"; then copy=~/.kube/slipway.conf; fi

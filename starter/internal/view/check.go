@@ -24,13 +24,13 @@ func HostCheck(r *preflight.Report) string {
 	if !r.Passed {
 		verdict = "The hosts have not passed."
 	}
-	return paragraphs(Table(rows), each(r.Faults), each(r.Notes), verdict)
+	return Paragraphs(Table(rows), each(r.Faults), each(r.Notes), verdict)
 }
 
 // PortCheck returns the report of a port check.
 func PortCheck(r *portcheck.Report) string {
 	verdict := fmt.Sprintf("%d of %d paths are open.", len(r.Paths)-len(r.Failures), len(r.Paths))
-	return paragraphs(grid(r), each(r.Causes), each(r.Notes), verdict)
+	return Paragraphs(grid(r), each(r.Causes), each(r.Notes), verdict)
 }
 
 // grid has a row for each source and a column for each target. Of a large cluster it shows only hosts with failures.
@@ -102,8 +102,8 @@ func each[T any](items []T) string {
 	return text.String()
 }
 
-// paragraphs joins those of the texts that are not empty, with blank lines between.
-func paragraphs(texts ...string) string {
+// Paragraphs joins those of the texts that are not empty, with blank lines between.
+func Paragraphs(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
 		if text = strings.TrimRight(text, "\n"); text != "" {

@@ -31,6 +31,9 @@ var donorSystem = debian{
 	Packages: []string{"containerd", "runc", "containernetworking-plugins", "iptables", "busybox-static"},
 }
 
+// balancerSystem is the donor of the HAProxy image.
+var balancerSystem = debian{Suite: "trixie", Packages: []string{"haproxy"}}
+
 // debian is the recipe for a root file system.
 type debian struct {
 	Suite    string

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/slipway-k8s/slipway/internal/release"
 	"github.com/slipway-k8s/slipway/test/lab/internal/cache"
 	"github.com/slipway-k8s/slipway/test/lab/internal/command"
 )
@@ -41,6 +42,19 @@ func (b imageBuilder) addAll(ctx context.Context, version string, layouts map[st
 		}
 	}
 	return nil
+}
+
+// addHAProxy adds Debian's HAProxy under the name of the official image, and at that image's path.
+func addHAProxy(ctx context.Context, store cache.Cache, layouts map[string]string) error {
+	donor, err := store.Get(ctx, "balancer", balancerSystem)
+	if err != nil {
+		return err
+	}
+	_, reference, _ := strings.Cut(release.HAProxy, "/")
+	layouts[reference], err = store.Get(ctx, "image-haproxy", image{
+		Donor: donor, Borrowed: []string{"/usr/sbin/haproxy"}, tree: tree{Links: links("usr/local/sbin", "/usr/sbin/haproxy", "haproxy")},
+	})
+	return err
 }
 
 func (b imageBuilder) recipe(ctx context.Context, name, tag string) (image, error) {

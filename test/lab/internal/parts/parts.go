@@ -55,6 +55,9 @@ func Build(ctx context.Context, store cache.Cache, versions []string) (Set, erro
 		return Set{}, err
 	}
 	content := server.Content{Files: []string{runtimeFiles}, Images: map[string]string{}}
+	if err := addHAProxy(ctx, store, content.Images); err != nil {
+		return Set{}, err
+	}
 
 	for _, version := range versions {
 		release := newKubernetes(version)

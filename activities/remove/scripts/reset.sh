@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2154
-# Usage: API_NAME CA_SHA256 ROLE
+# Usage: API_ENDPOINT CA_SHA256 ROLE NODE_IP
 # Takes Kubernetes off this host. Every part can be repeated. Images, packages and local volumes stay.
 installed() { grep -sqxF -- "$1" "$state/installed"; }
 
@@ -56,9 +56,11 @@ restore_files() {
 }
 
 only_under "$2"
+node_ip=$(sed -n 's/.*--node-ip=\([^ ,"]*\).*/\1/p' /var/lib/kubelet/kubeadm-flags.env 2>/dev/null || true)
+[ -z "$4" ] || [ "${node_ip:-$4}" = "$4" ] || die "the machine at its address is another node, at $node_ip" 91
 
 echo "Stopping the kubelet and its containers"
-for name in kubelet.service slipway-network.{timer,service} slipway-boot.service; do
+for name in kubelet.service slipway-network.{timer,service} slipway-{boot,balancer}.service; do
   systemctl -q disable --now "$name" 2>/dev/null || true
 done
 stop_node
