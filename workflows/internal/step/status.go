@@ -57,22 +57,18 @@ func (r *Runner) halfDone() string {
 // publish shows in the Web UI what needs a person.
 func (r *Runner) publish() {
 	const maxParked = 6 // The details hold 20,000 bytes.
-	var page strings.Builder
 	// Indented, a host's output stays text in Markdown.
-	verbatim := func(text string) {
-		page.WriteString("\n    " + strings.NewReplacer("\r", "", "\n", "\n    ").Replace(text) + "\n")
-	}
+	verbatim := func(text string) string { return "    " + strings.NewReplacer("\r", "", "\n", "\n    ").Replace(text) }
 	done := len(r.in(progress.Succeeded)) + len(r.in(progress.Skipped))
-	fmt.Fprintf(&page, "**%s**: %d of %d steps are done.\n", r.state(), done, len(r.tasks))
+	page := []string{fmt.Sprintf("**%s**: %d of %d steps are done.", r.state(), done, len(r.tasks))}
 	if parked := r.in(progress.Parked); len(parked) > 0 {
-		fmt.Fprintf(&page, "\n%d parked. Send the signal `retry`, `skip` or `abort`, bare or with a step's ID in quotes.\n", len(parked))
+		page = append(page, fmt.Sprintf("%d parked. Send the signal `retry`, `skip` or `abort`, bare or with a step's ID in quotes.", len(parked)))
 		for _, t := range parked[:min(len(parked), maxParked)] {
-			verbatim(t.ID + "\n" + t.err.Error())
+			page = append(page, verbatim(t.ID+"\n"+t.err.Error()))
 		}
 	}
 	if notes := r.status.Notes; len(notes) > 0 {
-		page.WriteString("\nNotes:\n")
-		verbatim(strings.Join(notes[max(0, len(notes)-5):], "\n"))
+		page = append(page, "Notes:", verbatim(strings.Join(notes[max(0, len(notes)-5):], "\n")))
 	}
-	workflow.SetCurrentDetails(r.ctx, page.String())
+	workflow.SetCurrentDetails(r.ctx, strings.Join(page, "\n\n"))
 }
