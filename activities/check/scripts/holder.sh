@@ -1,12 +1,11 @@
-# shellcheck shell=bash disable=SC2034
-# holder PORT PROTOCOL <SOCKETS reads the output of ss -Hlnptu, prints who has the port, and sets $found.
+# shellcheck shell=bash
+# holder PORT PROTOCOL <SOCKETS reads the output of ss -Hlnptu, and prints who has the port. It fails if nobody does.
 holder() {
   local protocol address users pattern='"([^"]*)",pid=([0-9]+)'
-  found=false
   while read -r protocol _ _ _ address _ users; do
     [[ $protocol == "$2" && $address == *:"$1" ]] || continue
-    found=true
     if [[ $users =~ $pattern ]]; then echo "${BASH_REMATCH[1]}"; else echo "the kernel"; fi
     return
   done
+  return 1
 }

@@ -19,7 +19,7 @@ start() {
 
   sockets=$(ss -Hlnptu)
   while read -r port protocol spare tokens; do
-    name=$(holder "$port" "$protocol" <<<"$sockets") ours=true
+    name=$(holder "$port" "$protocol" <<<"$sockets" || true) ours=true
     if [ -z "$name" ] && $spare; then
       bound+=("$port $protocol")
       case $protocol in
@@ -56,8 +56,7 @@ await() {
     sockets=$(ss -Hlntu)
     for wanted; do
       # shellcheck disable=SC2086
-      holder $wanted <<<"$sockets" >/dev/null
-      $found || { sleep 0.05 && continue 2; }
+      holder $wanted <<<"$sockets" >/dev/null || { sleep 0.05 && continue 2; }
     done
     return
   done

@@ -65,7 +65,7 @@ for name in loopback bridge host-local portmap bandwidth tuning; do
 done
 
 for name in slipway-{boot,balancer}.service slipway-network.timer containerd.service kubelet.service; do
-  if systemctl -q is-active $name 2>/dev/null && systemctl -q is-enabled $name; then echo "unit $name"; fi
+  if systemctl -q is-active "$name" 2>/dev/null && systemctl -q is-enabled "$name"; then echo "unit $name"; fi
 done
 if /etc/slipway-node/boot check &>/dev/null; then echo tuned; fi
 

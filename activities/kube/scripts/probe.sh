@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2329
 # Usage: connect IP PORT | exchange IP PORT <MESSAGE
 connect() { exec 3<>"/dev/tcp/$1/$2"; }
 
