@@ -55,7 +55,8 @@ func TestFiftyWorkflowsAllocateAtOnceWhileTheWorkerIsKilled(t *testing.T) {
 	const workflows = 50
 	term := newTerminal(t)
 	term.run(0, "alloc", "pool", "add", "pods", "10.128.0.0/16")
-	term.run(0, "engine", "start")
+	var status engine.Status
+	term.decode(&status, 0, "engine", "start")
 
 	grants, ended := make([][]netindex.Lease, workflows), make(chan struct{}, workflows)
 	var all sync.WaitGroup
@@ -66,8 +67,6 @@ func TestFiftyWorkflowsAllocateAtOnceWhileTheWorkerIsKilled(t *testing.T) {
 		})
 	}
 	<-ended
-	var status engine.Status
-	term.decode(&status, 0, "engine", "status")
 	if pid := status.PIDs["worker"]; pid <= 0 || syscall.Kill(pid, syscall.SIGKILL) != nil {
 		t.Errorf("the worker was not killed: %+v", status)
 	}
