@@ -39,27 +39,13 @@ that is parked or paused. Ctrl-C only detaches.`,
 }
 
 func (a *app) apply(ctx context.Context, o applyOptions) error {
-	cluster, err := load(o.path)
+	j, err := a.prepare(ctx, load, o.checkOptions)
 	if err != nil {
 		return err
 	}
-	exclude, err := hostIDs(cluster, o.exclude)
-	if err != nil {
-		return err
-	}
-	if err := waive(cluster, o.waive); err != nil {
-		return err
-	}
-	submission, err := cluster.Submit()
-	if err != nil {
-		return err
-	}
-	remove, err := a.memberNames(ctx, cluster.Name, o.remove)
-	if err != nil {
-		return err
-	}
+	cluster := &j.submission.Cluster
 	if !o.yes {
-		if err := a.approve(ctx, cluster, o.checkOptions); err != nil {
+		if err := a.approve(ctx, j); err != nil {
 			return err
 		}
 	}
@@ -67,23 +53,23 @@ func (a *app) apply(ctx context.Context, o applyOptions) error {
 	if err := a.connect(ctx); err != nil {
 		return err
 	}
-	in := workflows.ApplyInput{Cluster: cluster.Name, Exclude: exclude, Remove: remove, Requester: requester()}
-	if in.Submission, err = a.store.Submit(ctx, submission); err != nil {
+	in := workflows.ApplyInput{Cluster: cluster.Name, Exclude: j.Without, Remove: j.Remove, Requester: requester()}
+	if in.Submission, err = a.store.Submit(ctx, j.submission); err != nil {
 		return err
 	}
 	return a.launch(ctx, request{
 		cluster: cluster.Name, kind: workflows.ApplyName, input: in,
-		identity: fmt.Sprint(in.Submission, exclude, remove), summary: "Apply " + describe(cluster),
+		identity: fmt.Sprint(in.Submission, in.Exclude, in.Remove), summary: "Apply " + describe(cluster),
 	}, o.followOptions)
 }
 
 // approve shows the plan, and asks.
-func (a *app) approve(ctx context.Context, cluster *spec.Cluster, o checkOptions) error {
+func (a *app) approve(ctx context.Context, j job) error {
 	if err := a.needTerminal("--yes"); err != nil {
 		return err
 	}
 	var preview operation.Preview
-	switch err := a.check(ctx, workflows.PlanName, o, &preview); {
+	switch err := a.check(ctx, workflows.PlanName, j, &preview); {
 	case err == nil:
 		a.sayf("\n%s", previewText(&preview))
 	case fault.KindOf(err) == fault.NeedsPerson:
@@ -91,7 +77,7 @@ func (a *app) approve(ctx context.Context, cluster *spec.Cluster, o checkOptions
 	default:
 		return err
 	}
-	answer, err := a.ask(ctx, fmt.Sprintf("Apply %s? [y/N] ", describe(cluster)), "--yes")
+	answer, err := a.ask(ctx, fmt.Sprintf("Apply %s? [y/N] ", describe(&j.submission.Cluster)), "--yes")
 	if err == nil && !slices.Contains([]string{"y", "yes"}, strings.ToLower(answer)) {
 		return exit(exitFailed, "Nothing was changed.")
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-k8s/slipway/activities"
@@ -36,14 +37,14 @@ func (a *app) checkCommand() *cobra.Command {
 	}
 	hosts := command("hosts", "Check that the hosts are fit for the cluster", func(ctx context.Context) error {
 		var report preflight.Report
-		if err := a.check(ctx, workflows.CheckHostsName, o, &report); err != nil {
+		if err := a.checkFile(ctx, workflows.CheckHostsName, o, &report); err != nil {
 			return err
 		}
 		return a.reportCheck(report.Passed, report, view.HostCheck(&report))
 	})
 	ports := command("ports", "Check that the paths which the cluster needs are open", func(ctx context.Context) error {
 		var report portcheck.Report
-		if err := a.check(ctx, workflows.CheckPortsName, o, &report); err != nil {
+		if err := a.checkFile(ctx, workflows.CheckPortsName, o, &report); err != nil {
 			return err
 		}
 		return a.reportCheck(report.Passed, report, view.PortCheck(&report))
@@ -76,15 +77,51 @@ func waive(cluster *spec.Cluster, names []string) error {
 	return nil
 }
 
-// check runs a check's workflow, and reads its report.
-func (a *app) check(ctx context.Context, kind string, o checkOptions, report any) error {
-	in := workflows.CheckInput{Full: o.full}
-	submission, err := prepareCheck(o, &in)
+// job is a cluster file, with the hosts that the flags name in it.
+type job struct {
+	submission *spec.Submission
+	check.Subject
+	full bool
+}
+
+// prepare reads the cluster file with load, and applies the flags to it.
+func (a *app) prepare(ctx context.Context, load func(string) (*spec.Cluster, error), o checkOptions) (j job, err error) {
+	cluster, err := load(o.path)
+	if err != nil {
+		return j, err
+	}
+	if j.Only, err = hostIDs(cluster, o.only); err != nil {
+		return j, err
+	}
+	if j.Without, err = hostIDs(cluster, o.exclude); err != nil {
+		return j, err
+	}
+	if err := waive(cluster, o.waive); err != nil {
+		return j, err
+	}
+	if j.submission, err = cluster.Submit(); err != nil {
+		return j, err
+	}
+	j.full = o.full
+	j.Remove, err = a.memberNames(ctx, cluster.Name, o.remove)
+	return j, err
+}
+
+// checkFile takes any valid file: that apply would refuse it is no reason not to look at its hosts.
+func (a *app) checkFile(ctx context.Context, kind string, o checkOptions, report any) error {
+	j, err := a.prepare(ctx, spec.Load, o)
 	if err != nil {
 		return err
 	}
-	if in.Remove, err = a.memberNames(ctx, in.Cluster, o.remove); err != nil {
-		return err
+	return a.check(ctx, kind, j, report)
+}
+
+// check runs a check's workflow, and reads its report.
+func (a *app) check(ctx context.Context, kind string, j job, report any) error {
+	in := workflows.CheckInput{Ref: activities.Ref{Cluster: j.submission.Cluster.Name, Check: "check/" + rand.Text()}, Subject: j.Subject, Full: j.full}
+	hosts := len(j.submission.Cluster.Hosts) - len(j.Without)
+	if hosts == 0 {
+		return exit(exitInvalid, "Every host is excluded, so there is nothing to check.")
 	}
 	if err := a.connect(ctx); err != nil {
 		return err
@@ -95,11 +132,11 @@ func (a *app) check(ctx context.Context, kind string, o checkOptions, report any
 			return exit(exitHeld, "%s is held by the %s that %s began. Wait for it with: slipway follow %[1]s", in.Cluster, s.Kind, s.Requester)
 		}
 	}
-	if err := a.store.PutFinding(ctx, in.Check, activities.SubmissionFinding, submission); err != nil {
+	if err := a.store.PutFinding(ctx, in.Check, activities.SubmissionFinding, j.submission); err != nil {
 		return err
 	}
 
-	a.sayf("Looking at %s.", count(len(submission.Cluster.Hosts)-len(in.Without), "host"))
+	a.sayf("Looking at %s.", english.Plural(hosts, "host", ""))
 	id := kind + "/" + in.Cluster
 	run, err := a.startAfterOthers(ctx, id, kind, in)
 	if err == nil {
@@ -112,28 +149,6 @@ func (a *app) check(ctx context.Context, kind string, o checkOptions, report any
 		err = a.store.Finding(ctx, in.Check, check.ReportFinding, report)
 	}
 	return errors.Join(err, a.store.DropFindings(ctx, in.Check))
-}
-
-// prepareCheck takes any valid file: that apply would refuse it is no reason not to look at its hosts.
-func prepareCheck(o checkOptions, in *workflows.CheckInput) (*spec.Submission, error) {
-	cluster, err := spec.Load(o.path)
-	if err != nil {
-		return nil, err
-	}
-	in.Cluster, in.Check = cluster.Name, "check/"+rand.Text()
-	if in.Only, err = hostIDs(cluster, o.only); err != nil {
-		return nil, err
-	}
-	if in.Without, err = hostIDs(cluster, o.exclude); err != nil {
-		return nil, err
-	}
-	if len(in.Without) == len(cluster.Hosts) {
-		return nil, exit(exitInvalid, "Every host is excluded, so there is nothing to check.")
-	}
-	if err := waive(cluster, o.waive); err != nil {
-		return nil, err
-	}
-	return cluster.Submit()
 }
 
 // cancelCheck waits for the listeners to be removed. If it is interrupted again, they go by themselves.

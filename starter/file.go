@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-k8s/slipway/internal/atomicfile"
@@ -88,12 +89,5 @@ func describe(c *spec.Cluster) string {
 		}
 	}
 	return fmt.Sprintf("%s, with Kubernetes %s on %s and %s",
-		c.Name, c.Kubernetes.Version, count(planes, "control plane"), count(len(c.Hosts)-planes, "worker node"))
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+		c.Name, c.Kubernetes.Version, english.Plural(planes, "control plane", ""), english.Plural(len(c.Hosts)-planes, "worker node", ""))
 }

@@ -2,9 +2,7 @@ package starter
 
 import (
 	"context"
-	"errors"
 
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/slipway-k8s/slipway/pkg/progress"
@@ -40,25 +38,14 @@ func (a *app) launch(ctx context.Context, r request, o followOptions) error {
 // takeTurn returns the run that does the request: a new one, or one that already does the same.
 func (a *app) takeTurn(ctx context.Context, r request) (string, error) {
 	for {
-		var run client.WorkflowRun
-		err := a.persist(ctx, func(ctx context.Context) (err error) {
-			run, err = a.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-				ID:                                       workflows.ID(r.cluster),
-				TaskQueue:                                workflows.TaskQueue,
-				WorkflowExecutionErrorWhenAlreadyStarted: true,
-				StaticSummary:                            r.summary,
-				Memo:                                     map[string]any{identityMemo: r.identity},
-			}, r.kind, r.input)
-			return err
-		})
-		taken, ok := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err)
-		if err == nil {
-			return run.GetRunID(), nil
-		} else if !ok {
-			return "", err
+		run, taken, err := a.start(ctx, client.StartWorkflowOptions{
+			ID: workflows.ID(r.cluster), StaticSummary: r.summary, Memo: map[string]any{identityMemo: r.identity},
+		}, r.kind, r.input)
+		if !taken {
+			return run, err
 		}
 
-		holder, err := a.inspect(ctx, r.cluster, taken.RunId)
+		holder, err := a.inspect(ctx, r.cluster, run)
 		if err != nil {
 			return "", err
 		}

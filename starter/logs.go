@@ -35,14 +35,15 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) logs(ctx context.Context, cluster string, o logOptions) error {
+	if _, err := a.lastOperation(ctx, cluster); err != nil {
+		return err
+	}
 	out := bufio.NewWriter(a.stdout)
 	var after int64
 	for {
 		// Asked before the lines are read, so that none is lost at the end.
 		more := false
-		if _, err := a.lastOperation(ctx, cluster); err != nil {
-			return err
-		} else if o.follow {
+		if o.follow {
 			s, err := a.latest(ctx, cluster)
 			if err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-k8s/slipway/activities/operation"
@@ -32,11 +33,12 @@ func (a *app) planCommand() *cobra.Command {
 		Short: "Show what apply would do, and change nothing",
 		Args:  cobra.NoArgs,
 		RunE: a.run(func(ctx context.Context, _ []string) error {
-			if _, err := load(o.path); err != nil {
+			j, err := a.prepare(ctx, load, o)
+			if err != nil {
 				return err
 			}
 			var preview operation.Preview
-			if err := a.check(ctx, workflows.PlanName, o, &preview); err != nil {
+			if err := a.check(ctx, workflows.PlanName, j, &preview); err != nil {
 				return err
 			}
 			settled := len(preview.Silent) == 0 && (!exitCode || len(preview.Steps) == 0)
@@ -105,12 +107,12 @@ func previewText(p *operation.Preview) string {
 	for _, step := range slices.SortedStableFunc(slices.Values(p.Steps), func(a, b operation.PreviewStep) int { return stages[a.ID] - stages[b.ID] }) {
 		rows = append(rows, []string{fmt.Sprint(stages[step.ID]), cmp.Or(step.Host, "(cluster)"), step.Summary, step.Effect})
 	}
-	steps, outcome := view.Table(rows), fmt.Sprintf("%s would take %s.", p.Cluster, count(len(p.Steps), "step"))
+	steps, outcome := view.Table(rows), fmt.Sprintf("%s would take %s.", p.Cluster, english.Plural(len(p.Steps), "step", ""))
 	switch {
 	case len(p.Steps) == 0:
 		steps, outcome = "", "There is nothing to do on the hosts."
 	case p.New:
-		outcome = fmt.Sprintf("%s would be created in %s.", p.Cluster, count(len(p.Steps), "step"))
+		outcome = fmt.Sprintf("%s would be created in %s.", p.Cluster, english.Plural(len(p.Steps), "step", ""))
 	}
 	return view.Paragraphs(strings.Join(changes, "\n"), steps, strings.Join(slices.Concat(silent, p.Notes), "\n"), outcome)
 }

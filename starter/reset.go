@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-k8s/slipway/workflows"
@@ -27,7 +28,7 @@ func (a *app) resetCommand() *cobra.Command {
 				fmt.Fprintf(&hosts, "  %s (%s)\n", member.Name, member.Address)
 			}
 			question := fmt.Sprintf("This destroys %s and its etcd data on %s:\n%sType the cluster's name to go ahead: ",
-				name, count(len(members), "host"), &hosts)
+				name, english.Plural(len(members), "host", ""), &hosts)
 			if confirm, err = a.ask(ctx, question, "--confirm "+name); err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package starter
 import (
 	"context"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"github.com/slipway-k8s/slipway/pkg/progress"
@@ -50,7 +51,7 @@ func (a *app) steer(ctx context.Context, cluster, signal string, order workflows
 	}
 
 	if running := len(s.In(progress.Running)); running > 0 {
-		a.sayf("Waiting for %s.", count(running, "running step"))
+		a.sayf("Waiting for %s.", english.Plural(running, "running step", ""))
 	}
 	s, err = a.watch(ctx, cluster, s.run, func(s *sighting) bool { return s.closed })
 	if ctx.Err() != nil {

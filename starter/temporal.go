@@ -16,24 +16,31 @@ import (
 	"github.com/slipway-k8s/slipway/workflows"
 )
 
+// start starts a workflow. If its ID is taken, it returns the run that has it instead.
+func (a *app) start(ctx context.Context, options client.StartWorkflowOptions, kind string, input any) (run string, taken bool, err error) {
+	options.TaskQueue, options.WorkflowExecutionErrorWhenAlreadyStarted = workflows.TaskQueue, true
+	err = a.persist(ctx, func(ctx context.Context) error {
+		started, err := a.temporal.ExecuteWorkflow(ctx, options, kind, input)
+		if err == nil {
+			run = started.GetRunID()
+		}
+		return err
+	})
+	if other, ok := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err); ok {
+		return other.RunId, true, nil
+	}
+	return run, false, err
+}
+
 // startAfterOthers starts a workflow once no other has its ID.
-func (a *app) startAfterOthers(ctx context.Context, id, kind string, input any) (run string, err error) {
+func (a *app) startAfterOthers(ctx context.Context, id, kind string, input any) (string, error) {
 	for {
-		err := a.persist(ctx, func(ctx context.Context) error {
-			started, err := a.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
-				ID: id, TaskQueue: workflows.TaskQueue, WorkflowExecutionErrorWhenAlreadyStarted: true,
-			}, kind, input)
-			if err == nil {
-				run = started.GetRunID()
-			}
-			return err
-		})
-		taken, ok := errors.AsType[*serviceerror.WorkflowExecutionAlreadyStarted](err)
-		if !ok {
+		run, taken, err := a.start(ctx, client.StartWorkflowOptions{ID: id}, kind, input)
+		if !taken {
 			return run, err
 		}
 		a.sayf("Waiting for an earlier run of %s to end.", id)
-		if _ = a.result(ctx, id, taken.RunId, nil); ctx.Err() != nil {
+		if _ = a.result(ctx, id, run, nil); ctx.Err() != nil {
 			return "", ctx.Err()
 		}
 	}

@@ -37,7 +37,7 @@ func observe(ctx context.Context, c *activities.Call) error {
 		if err = host.Assert(ctx); err == nil {
 			err = c.AwaitJob(ctx, host)
 		}
-		if err != nil && !notOurs(err) {
+		if err != nil && !remote.NotOwned(err) {
 			return err
 		}
 	}

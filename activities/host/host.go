@@ -4,7 +4,6 @@ package host
 import (
 	"context"
 	_ "embed" // for the scripts
-	"errors"
 	"time"
 
 	"github.com/slipway-k8s/slipway/activities"
@@ -74,8 +73,4 @@ func configure(ctx context.Context, n activities.Node, files []remote.File, verb
 		Args:   append([]string{verb}, units...),
 	})
 	return err
-}
-
-func notOurs(err error) bool {
-	return errors.Is(err, remote.ErrUnclaimed) || errors.Is(err, remote.ErrForeign)
 }

@@ -3,7 +3,6 @@ package remove
 import (
 	"context"
 	_ "embed" // for the script
-	"errors"
 	"time"
 
 	"github.com/slipway-k8s/slipway/activities"
@@ -93,7 +92,7 @@ func reset(ctx context.Context, c *activities.Call, member node.Member, nodeIP s
 	if err == nil {
 		err = host.Release(ctx)
 	}
-	if errors.Is(err, remote.ErrUnclaimed) || errors.Is(err, remote.ErrForeign) {
+	if remote.NotOwned(err) {
 		c.Logf(ctx, "left as it is, since it does not belong to %s", c.Cluster)
 		return nil
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/slipway-k8s/slipway/pkg/spec"
 )
 
@@ -54,7 +56,7 @@ func causes(report *Report, c *spec.Cluster) []Cause {
 				Remedy: fmt.Sprintf("Stop it, or move it to another port: this one is for %s.", o.Purpose),
 			})
 		case o.Result == Untested:
-			list = append(list, Cause{Check: spec.CheckPaths, Uncertain: true, Text: count(len(group), "path") + " could not be tested", Remedy: o.Detail})
+			list = append(list, Cause{Check: spec.CheckPaths, Uncertain: true, Text: english.Plural(len(group), "path", "") + " could not be tested", Remedy: o.Detail})
 		case o.From == Operator && o.Result != Open:
 			list = append(list, Cause{
 				Check: spec.CheckOperatorAPI, Text: fmt.Sprintf("this machine cannot reach the API on %s, at %s on %s (%s)", o.To, o.Address, o.Port, describe(group)),
@@ -202,11 +204,4 @@ func names[T any](items []T, key func(T) string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(list, ", "), more)
 	}
 	return strings.Join(list, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

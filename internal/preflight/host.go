@@ -2,7 +2,6 @@ package preflight
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -46,9 +45,7 @@ func (j *judge) cgroups(h Host) {
 	kubelet := struct {
 		FailCgroupV1 bool `json:"failCgroupV1"`
 	}{version.MustParseGeneric(j.cluster.Kubernetes.Version).AtLeast(needsCgroup2)}
-	for _, settings := range []spec.Settings{j.cluster.Kubernetes.Kubelet, h.Kubelet} {
-		_ = json.Unmarshal(settings, &kubelet) // A value of another type is for kubeadm to report.
-	}
+	spec.Overlay(&kubelet, j.cluster.Kubernetes.Kubelet, h.Kubelet)
 	if h.Cgroup == 1 && kubelet.FailCgroupV1 {
 		j.fault(spec.CheckCgroup, h.ID(), "Boot it with systemd.unified_cgroup_hierarchy=1, or set the kubelet's failCgroupV1 to false.",
 			"uses cgroup v1, on which the kubelet of Kubernetes %s does not start.", j.cluster.Kubernetes.Version)

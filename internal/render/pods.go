@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"strconv"
@@ -15,9 +14,7 @@ func MaxPods(layers ...spec.Settings) int {
 	kubelet := struct {
 		MaxPods int `json:"maxPods"`
 	}{}
-	for _, settings := range layers {
-		_ = json.Unmarshal(settings, &kubelet) // A value of another type is for kubeadm to report.
-	}
+	spec.Overlay(&kubelet, layers...)
 	if kubelet.MaxPods <= 0 {
 		return 110
 	}

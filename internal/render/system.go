@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/netip"
 	"slices"
@@ -42,9 +41,7 @@ func (n Node) keepsSwap() bool {
 	var kubelet struct {
 		FailSwapOn *bool `json:"failSwapOn"` // A null brings back the default, which is true.
 	}
-	for _, settings := range []spec.Settings{n.Spec.Kubernetes.Kubelet, n.Host().Kubelet} {
-		_ = json.Unmarshal(settings, &kubelet) // A value of another type is for kubeadm to report.
-	}
+	spec.Overlay(&kubelet, n.Spec.Kubernetes.Kubelet, n.Host().Kubelet)
 	return kubelet.FailSwapOn != nil && !*kubelet.FailSwapOn
 }
 

@@ -27,6 +27,9 @@ var ErrUnclaimed = errors.New("the host belongs to no cluster")
 // ErrForeign is in the chain of the error that a host with another owner gives.
 var ErrForeign = errors.New("the host belongs to another cluster")
 
+// NotOwned reports whether a host has refused a change because it has no owner, or another.
+func NotOwned(err error) bool { return errors.Is(err, ErrUnclaimed) || errors.Is(err, ErrForeign) }
+
 // The exit statuses of scripts/fence.sh.
 const (
 	exitUnclaimed  = 96

@@ -1,6 +1,8 @@
 package spec
 
 import (
+	"encoding/json"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -69,3 +71,11 @@ func checkExtraArgs(at *place) {
 }
 
 func isString(n *yaml.Node) bool { return n.Tag == "!!str" || n.Tag == "!!timestamp" }
+
+// Overlay reads layers of settings into the struct that into points to, so that later ones win.
+// A value of the wrong type is passed over: it is for the program that owns it to report.
+func Overlay(into any, layers ...Settings) {
+	for _, settings := range layers {
+		_ = json.Unmarshal(settings, into)
+	}
+}

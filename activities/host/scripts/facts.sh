@@ -2,7 +2,6 @@
 # Usage: SSH_ADDRESS [brief]
 # Prints a line for each fact, and changes nothing. The brief form is all that the port check needs.
 has() { command -v "$1" >/dev/null; }
-installed() { grep -sqxF -- "$1" "$state/installed"; }
 
 # say KEY FILE prints a file's first line.
 say() {

@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 kube=/etc/kubernetes
 
+# installed PATH reports whether an upload has written a file.
+# shellcheck disable=SC2154
+installed() { grep -sqxF -- "$1" "$state/installed"; }
+
 # A power cut can leave a new file empty.
 whole() { for file; do [ -s "$file" ] || return; done; }
 

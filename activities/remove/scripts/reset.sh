@@ -1,7 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Usage: API_ENDPOINT CA_SHA256 ROLE NODE_IP
 # Takes Kubernetes off this host. Every part can be repeated. Images, packages and local volumes stay.
-installed() { grep -sqxF -- "$1" "$state/installed"; }
 
 # mounts_under DIR prints the mount points below a directory, the deepest first, each ended by a NUL.
 mounts_under() {
